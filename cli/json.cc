@@ -1,15 +1,9 @@
 #include "cli/json.h"
 
-#include "absl/strings/str_replace.h"
-#include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/util/json_util.h"
 
 namespace tilewire::cli {
-
-std::string DoubleQuoted(std::string_view text) {
-  return '"' + absl::StrReplaceAll(Printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}}) + '"';
-}
 
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;

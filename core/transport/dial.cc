@@ -1,4 +1,5 @@
 // The calling side of the handshake.
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -75,13 +76,17 @@ absl::StatusOr<Dialled> DialWorker(const v1::WorkerEndpoint& worker, const v1::H
                                                 Quoted(worker.address()), dialled.status().message()));
 }
 
-// Abstract sockets belong to one network namespace of one running kernel.
+// Abstract sockets belong to one network namespace of one running kernel. Containers have a namespace each,
+// so those that share a socket folder say so by name.
 std::string HostIdentity() {
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  const char* const group = std::getenv("TILEWIRE_SOCKET_GROUP");
   std::error_code unreadable;
-  const std::string network = std::filesystem::read_symlink("/proc/self/ns/net", unreadable);
-  return Sha256Hex(boot + network).substr(0, 16);
+  const std::string reach = group != nullptr && *group != 0
+                                ? std::string(group)
+                                : std::filesystem::read_symlink("/proc/self/ns/net", unreadable).string();
+  return Sha256Hex(boot + reach).substr(0, 16);
 }
 
 }  // namespace tilewire::transport
