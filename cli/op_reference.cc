@@ -50,6 +50,7 @@ std::string ValuesOf(const ops::ParamDef& param) {
     case ops::ParamType::kReal: return "real, " + range;
     case ops::ParamType::kIntList: return "list of integers, " + range;
     case ops::ParamType::kText: return "text";
+    case ops::ParamType::kRealList: return "list of reals, " + range;
     case ops::ParamType::kRealMatrix: return "list of rows of reals, " + range;
     case ops::ParamType::kIntMatrix: break;
   }

@@ -25,6 +25,7 @@ std::string Expectation(const ParamDef& param) {
     case ParamType::kChoice: return OneOf(param.choices);
     case ParamType::kIntList: return "a list of integers" + range;
     case ParamType::kIntMatrix: return "a list of equally long rows of integers" + range;
+    case ParamType::kRealList: return "a list of numbers" + range;
     case ParamType::kRealMatrix: return "a list of equally long rows of numbers" + range;
     case ParamType::kText: return "text";
   }
@@ -45,6 +46,7 @@ class ParamReader {
       case ParamType::kChoice: return Choice(literal);
       case ParamType::kIntList: return List(literal, &ParamReader::Int, "write it as [0, 1, 2]");
       case ParamType::kIntMatrix: return Matrix(literal, &ParamReader::Int);
+      case ParamType::kRealList: return Reals(literal);
       case ParamType::kRealMatrix: return Matrix(literal, &ParamReader::Real);
       case ParamType::kText: return Text(literal);
     }
@@ -141,6 +143,23 @@ class ParamReader {
       matrix.push_back(*std::move(list));
     }
     return matrix;
+  }
+
+  // One number stands for a list of one, and a matrix for its rows laid end to end.
+  std::optional<ops::RealList> Reals(const Literal& literal) {
+    constexpr char kFix[] = "write it as [0.5, 1, 2]";
+    const auto* entries = std::get_if<std::vector<Literal>>(&literal.value);
+    if (entries == nullptr && AsNumber(literal))
+      return List({std::vector<Literal>(1, literal), literal.line}, &ParamReader::Real, kFix);
+    if (entries == nullptr || entries->empty() ||
+        !std::holds_alternative<std::vector<Literal>>(entries->front().value)) {
+      return List(literal, &ParamReader::Real, kFix);
+    }
+    const std::optional<ops::RealMatrix> rows = Matrix(literal, &ParamReader::Real);
+    if (!rows) return std::nullopt;
+    ops::RealList list;
+    for (const ops::RealList& row : *rows) list.insert(list.end(), row.begin(), row.end());
+    return list;
   }
 
   const ParamDef& param_;

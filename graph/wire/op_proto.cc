@@ -17,6 +17,7 @@ const char* TypeName(ops::ParamType type) {
     case ops::ParamType::kChoice: return "choice";
     case ops::ParamType::kIntList: return "int_list";
     case ops::ParamType::kIntMatrix: return "int_matrix";
+    case ops::ParamType::kRealList: return "real_list";
     case ops::ParamType::kRealMatrix: return "real_matrix";
     case ops::ParamType::kText: return "text";
   }

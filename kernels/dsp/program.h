@@ -43,6 +43,7 @@ struct Buffer {
   int pixel_bytes = 0;  // Of a folded buffer: its record.
   int image = 0;
   int plane = 0;
+  int first_row = 0;  // Of an output, in its plane.
   ir::Fold fold = ir::Fold::kSum;
   std::optional<int> copy_of;    // Of a temporary that is never written: the input to read in its place.
   std::vector<std::byte> table;  // If not empty, the packed samples that stand in for an input.

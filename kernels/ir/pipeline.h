@@ -27,10 +27,14 @@ struct Stage {
   Interval range;            // Of what it stores.
   int image = 0;             // Of an input or an output: which one,
   int plane = 0;             // and which of its planes.
+  int sheet = 0;             // A planar tensor's carrier is `sheets` equal pictures, one below the other,
+  int sheets = 1;            // and each is an output stage.
   std::vector<int> nodes;    // The graph nodes whose work it does, ascending.
   bool temporary = false;    // A step inside an op, which the graph has no name for.
   std::optional<Fold> fold;  // Of an output: what is stored for each row, in place of its values.
   int loop = -1;  // Set by fusion: stages with one number are computed together, lower numbers first.
+
+  int first_row() const { return sheet * height; }  // In its plane.
 };
 
 // Something that a pass did to a graph node's work, for `explain`.

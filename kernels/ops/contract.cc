@@ -17,6 +17,12 @@ PortDef Colour(std::string name) {
   return port;
 }
 
+PortDef GreyOrColour(std::string name) {
+  PortDef port = Colour(std::move(name));
+  port.formats.insert(port.formats.begin(), Format::kU8);
+  return port;
+}
+
 PortDef ScalarPort(std::string name, std::vector<Format> formats) {
   return {.name = std::move(name), .formats = std::move(formats), .kind = Kind::kScalar};
 }
@@ -75,6 +81,14 @@ ParamDef RealParam(std::string name, std::optional<double> fallback, double min,
           .max = max};
 }
 
+ParamDef RealListParam(std::string name, std::optional<RealList> fallback, double min, double max,
+                       std::string doc) {
+  ParamDef param = RealParam(std::move(name), std::nullopt, min, max, std::move(doc));
+  param.type = ParamType::kRealList;
+  if (fallback) param.default_value = *std::move(fallback);
+  return param;
+}
+
 ParamDef ChoiceParam(std::string name, std::vector<std::string> choices, std::string doc) {
   return {.name = std::move(name),
           .type = ParamType::kChoice,
@@ -101,6 +115,12 @@ ParamDef Tunable(ParamDef param) {
   return param;
 }
 
+ParamDef Derived(ParamDef param) {
+  param.default_value.reset();
+  param.derived = true;
+  return param;
+}
+
 ParamDef ScaleParam() {
   return ChoiceParam("scale", {Name(PyramidScale::kHalf), Name(PyramidScale::kOrb)},
                      "A side of level k is ceil(side / 2^k), or for orb ceil(side / 2^(k / 4)).");
@@ -109,6 +129,10 @@ ParamDef ScaleParam() {
 PyramidScale ScaleOf(const Params& params) {
   return std::get<std::string>(params.at("scale")) == Name(PyramidScale::kOrb) ? PyramidScale::kOrb
                                                                                : PyramidScale::kHalf;
+}
+
+int IntOf(const Params& params, std::string_view name) {
+  return static_cast<int>(std::get<int64_t>(params.find(name)->second));
 }
 
 Format OutputFormat(const Signature& signature) {

@@ -20,6 +20,7 @@ PortDef U8(std::string name);
 PortDef S16(std::string name);
 PortDef U8OrS16(std::string name);
 PortDef Colour(std::string name);
+PortDef GreyOrColour(std::string name);
 PortDef ScalarPort(std::string name, std::vector<Format> formats);
 PortDef TensorPort(std::string name, std::vector<Format> formats);
 PortDef KeypointsPort(std::string name);
@@ -34,15 +35,20 @@ std::vector<PortDef> LevelPorts(const std::string& name, const std::vector<Forma
 ParamDef BoolParam(std::string name, bool fallback, std::string doc);
 ParamDef IntParam(std::string name, std::optional<int64_t> fallback, ir::Interval bounds, std::string doc);
 ParamDef RealParam(std::string name, std::optional<double> fallback, double min, double max, std::string doc);
+ParamDef RealListParam(std::string name, std::optional<RealList> fallback, double min, double max,
+                       std::string doc);
 ParamDef ChoiceParam(std::string name, std::vector<std::string> choices,
                      std::string doc);  // First is default.
 ParamDef ColourFormatParam(Format fallback);
 ParamDef OverflowParam();
 ParamDef Tunable(ParamDef param);
+ParamDef Derived(ParamDef param);  // It has no default, and may be left out.
 
 // A pyramid's `scale`, and its value.
 ParamDef ScaleParam();
 PyramidScale ScaleOf(const Params& params);
+
+int IntOf(const Params& params, std::string_view name);
 
 // The format that the parameter `output_format` names.
 Format OutputFormat(const Signature& signature);

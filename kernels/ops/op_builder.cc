@@ -58,6 +58,25 @@ void OpBuilder::Emit(const ir::Expr& value, int output) {
   image.channels.push_back(pipeline_.Add(std::move(stage)));
 }
 
+void OpBuilder::EmitColours(std::span<const ir::Expr> colours, bool planar, int output) {
+  StagedImage& image = call_.outputs[output];
+  const auto count = static_cast<int>(colours.size());
+  const int width = image.spec.width / (planar ? 1 : count);
+  const int height = image.spec.height / (planar ? count : 1);
+  const ir::Expr column = ir::X(image.spec.width);
+  const ir::Expr colour = planar ? ir::Y(image.spec.height) / height : column - column / count * count;
+  ir::Expr carrier;  // Computed only for a node that reads the tensor in the same kernel.
+  for (int i = 0; i < count; ++i) {
+    ir::Access part = Temporary(std::to_string(i), width, height, colours[i]);
+    image.colours.push_back(part.stage);
+    if (planar) part.y.offset = -i * height;
+    if (!planar) part.x.divisor = count;
+    carrier = i == 0 ? Read(part) : Select(Equal(colour, i), Read(part), carrier);
+  }
+  image.planar = planar;
+  Emit(carrier, output);
+}
+
 void OpBuilder::EmitFold(ir::Fold fold, const ir::Expr& value, int output, std::optional<int> width) {
   TW_CHECK(fold != ir::Fold::kHistogram || ir::RangeOf(SampleType::kU8).Contains(value->range));
   StagedImage& image = call_.outputs[output];

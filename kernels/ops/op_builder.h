@@ -19,6 +19,10 @@ struct StagedImage {
   std::vector<ir::StageId> channels;
   std::optional<ir::Fold> fold;  // It is this fold of its one channel, and can only leave the pipeline.
 
+  // A tensor that holds a picture has a stage for each colour as well, from which it is stored directly.
+  std::vector<ir::StageId> colours;
+  bool planar = false;  // They lie one below the other, and do not take turns along each row.
+
   // A stage, still without a value, that has the name and the size of a channel.
   ir::Stage ChannelStage(int channel) const;
 };
@@ -83,6 +87,9 @@ class OpBuilder {
 
   // Gives an output its next channel.
   void Emit(const ir::Expr& value, int output = 0);
+
+  // Fills a tensor with the colours of a picture: a plane for each, or pixel by pixel.
+  void EmitColours(std::span<const ir::Expr> colours, bool planar, int output = 0);
 
   // Makes an output the fold of `value` over the first input's columns, or over `width`. Its spec is
   // `FoldedSpec`.

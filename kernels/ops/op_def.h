@@ -21,9 +21,10 @@ using ir::IntList;
 using ir::IntMatrix;
 using ir::Params;
 using ir::ParamValue;
+using ir::RealList;
 using ir::RealMatrix;
 
-enum class ParamType { kBool, kInt, kReal, kChoice, kIntList, kIntMatrix, kRealMatrix, kText };
+enum class ParamType { kBool, kInt, kReal, kChoice, kIntList, kIntMatrix, kRealList, kRealMatrix, kText };
 
 struct ParamDef {
   std::string name;

@@ -8,9 +8,10 @@ namespace {
 
 constexpr double kTypicalPixelNs = 0.5;
 
-RowRange ShareOf(const ImageSpec& output, RowRange steps, int all_steps) {
+RowRange ShareOf(const ImageSpec& output, RowRange steps, int all_steps, int sheets = 1) {
   const auto row = [&](int64_t step) {
-    return static_cast<int>(RoundDown(step * output.height / all_steps, Info(output.format).height_multiple));
+    return static_cast<int>(
+        RoundDown(step * (output.height / sheets) / all_steps, Info(output.format).height_multiple));
   };
   return {row(steps.begin), row(steps.end)};
 }
@@ -44,7 +45,11 @@ RowRange RowLoop::Rows(std::span<const RowRange> stage_rows) const {
 
 int FusedKernel::steps() const {
   if (pipeline.library) return pipeline.library->shape.steps;
-  return std::ranges::max(pipeline.outputs, {}, &ImageSpec::height).height;
+  int tallest = 0;
+  for (const ir::Stage& stage : pipeline.stages) {
+    if (stage.role == ir::Role::kOutput) tallest = std::max(tallest, stage.height);
+  }
+  return tallest;
 }
 
 int FusedKernel::HaloSteps() const {
@@ -72,11 +77,26 @@ int64_t FusedKernel::StepPixels() const {
 }
 
 RowRange FusedKernel::OutputRows(int output, RowRange range) const {
-  return ShareOf(pipeline.outputs[output], range, steps());
+  RowRange rows = SheetRows(output, range);
+  if (!range.empty() && range.end == steps()) rows.end = pipeline.outputs[output].height;
+  return rows;
+}
+
+int FusedKernel::Sheets(int output) const {
+  // Outputs come last.
+  const auto stage = std::find_if(pipeline.stages.rbegin(), pipeline.stages.rend(), [&](const ir::Stage& s) {
+    return s.role == ir::Role::kOutput && s.image == output;
+  });
+  return stage == pipeline.stages.rend() ? 1 : stage->sheets;
+}
+
+RowRange FusedKernel::SheetRows(int output, RowRange range) const {
+  return ShareOf(pipeline.outputs[output], range, steps(), Sheets(output));
 }
 
 RowRange FusedKernel::StepsFor(int output, RowRange rows) const {
   if (rows.empty()) return {};
+  if (Sheets(output) > 1) return {0, steps()};
   const ImageSpec& spec = pipeline.outputs[output];
   const int multiple = Info(spec.format).height_multiple;
   const auto first_step_at = [&](int64_t row) {
@@ -93,8 +113,8 @@ void FusedKernel::StageRows(RowRange range, std::span<RowRange> rows) const {
     rows[id] = {};
     if (stage.role != ir::Role::kOutput) continue;
     const ImageSpec& image = pipeline.outputs[stage.image];
-    const RowRange share = ShareOf(image, range, all_steps);
-    const int y_step = image.height / stage.height;
+    const RowRange share = ShareOf(image, range, all_steps, stage.sheets);
+    const int y_step = image.height / stage.sheets / stage.height;
     rows[id] = {share.begin / y_step, share.end / y_step};
   }
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {

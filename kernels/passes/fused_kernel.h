@@ -44,9 +44,14 @@ struct FusedKernel {
   int64_t StepPixels() const;
 
   // The rows of an output that `steps` writes, and those of an input that it reads, halo included. They lie
-  // on multiples of the format's `height_multiple`, and may be empty.
+  // on multiples of the format's `height_multiple`, and may be empty. The sheets of an output are written
+  // side by side, so all but the first count as the last step's, and are whole once every step has run.
   RowRange OutputRows(int output, RowRange steps) const;
   std::vector<RowRange> InputRows(RowRange steps) const;  // One for each input.
+
+  // The rows that `steps` writes of each sheet of an output, from the sheet's top. Most outputs have one.
+  int Sheets(int output) const;
+  RowRange SheetRows(int output, RowRange steps) const;
 
   // The fewest steps that write all of `rows` of an output.
   RowRange StepsFor(int output, RowRange rows) const;

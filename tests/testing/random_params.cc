@@ -41,6 +41,7 @@ class ParamMaker {
       case ParamType::kChoice: return random_.Pick(param.choices);
       case ParamType::kIntList: return Table(input_.format);
       case ParamType::kIntMatrix: return param.name == "mask" ? Mask() : Coefficients();
+      case ParamType::kRealList: return ops::RealList{Real(param)};
       case ParamType::kRealMatrix: return Warp(op_.name == "warp_perspective");
       case ParamType::kText: break;
     }
