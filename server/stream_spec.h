@@ -24,6 +24,7 @@ struct CheckedSpec {
   planner::Request request;
   int strip_rows = 0;
   bool drop_late = false;
+  bool quick_start = false;
 };
 
 absl::StatusOr<CheckedSpec> CheckSpec(const v1::StreamSpec& spec, const std::string& client_host,

@@ -113,6 +113,7 @@ struct Deployment {
   int cameras = 0;
   int strip_rows = 0;
   bool accelerated = false;
+  bool quick_start = false;
   sched::Contract contract;
   std::vector<v1::WorkerEndpoint> parties;  // The client's is empty.
   std::vector<Value> values;

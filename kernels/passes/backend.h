@@ -62,6 +62,11 @@ class Backend {
  public:
   virtual ~Backend() = default;
   virtual absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) = 0;
+
+  // For a kernel that may run only a few times. The result may be slow at first, and may allocate as it runs.
+  virtual absl::StatusOr<std::unique_ptr<Executable>> CompileLazily(const FusedKernel& kernel) {
+    return Compile(kernel);
+  }
 };
 
 }  // namespace tilewire
