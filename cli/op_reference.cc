@@ -49,6 +49,7 @@ std::string ValuesOf(const ops::ParamDef& param) {
     case ops::ParamType::kInt: return "integer, " + range;
     case ops::ParamType::kReal: return "real, " + range;
     case ops::ParamType::kIntList: return "list of integers, " + range;
+    case ops::ParamType::kLines: return "list of texts";
     case ops::ParamType::kText: return "text";
     case ops::ParamType::kRealList: return "list of reals, " + range;
     case ops::ParamType::kRealMatrix: return "list of rows of reals, " + range;

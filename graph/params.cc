@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/base/names.h"
 #include "graph/literal.h"
 
@@ -27,6 +28,7 @@ std::string Expectation(const ParamDef& param) {
     case ParamType::kIntMatrix: return "a list of equally long rows of integers" + range;
     case ParamType::kRealList: return "a list of numbers" + range;
     case ParamType::kRealMatrix: return "a list of equally long rows of numbers" + range;
+    case ParamType::kLines: return "a list of texts of one line each";
     case ParamType::kText: return "text";
   }
   return "";
@@ -48,6 +50,7 @@ class ParamReader {
       case ParamType::kIntMatrix: return Matrix(literal, &ParamReader::Int);
       case ParamType::kRealList: return Reals(literal);
       case ParamType::kRealMatrix: return Matrix(literal, &ParamReader::Real);
+      case ParamType::kLines: return Lines(literal);
       case ParamType::kText: return Text(literal);
     }
     return std::nullopt;
@@ -102,6 +105,22 @@ class ParamReader {
     const auto* text = std::get_if<std::string>(&literal.value);
     if (text != nullptr && *text != kMappingText) return *text;
     return Refuse(literal, "WRONG_PARAMETER_TYPE", "put it in quotes, or in YAML under a `|`");
+  }
+
+  // YAML takes a name such as 7 or true for a number or a flag.
+  std::optional<std::string> Line(const Literal& literal) {
+    const auto* text = std::get_if<std::string>(&literal.value);
+    if (text != nullptr && *text != kMappingText && text->find('\n') == text->npos) return *text;
+    if (text == nullptr && (AsNumber(literal) || AsBool(literal))) return Describe(literal);
+    return Refuse(literal, "WRONG_PARAMETER_TYPE", "put each entry in quotes, on one line");
+  }
+
+  std::optional<std::string> Lines(const Literal& literal) {
+    if (std::holds_alternative<std::string>(literal.value)) return Text(literal);
+    if (!std::holds_alternative<std::vector<Literal>>(literal.value)) return Line(literal);
+    const auto lines = List(literal, &ParamReader::Line, "write it as [cat, dog], or leave it out");
+    if (!lines) return std::nullopt;
+    return absl::StrJoin(*lines, "\n");
   }
 
   const std::vector<Literal>* Entries(const Literal& literal, const char* fix) {

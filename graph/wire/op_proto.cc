@@ -19,6 +19,7 @@ const char* TypeName(ops::ParamType type) {
     case ops::ParamType::kIntMatrix: return "int_matrix";
     case ops::ParamType::kRealList: return "real_list";
     case ops::ParamType::kRealMatrix: return "real_matrix";
+    case ops::ParamType::kLines: return "text_list";
     case ops::ParamType::kText: return "text";
   }
   return "";
@@ -38,7 +39,7 @@ void Write(const ops::ParamDef& param, v1::OpInfo::Param& proto) {
   if (param.default_value) *proto.mutable_default_value() = ToProto(ToLiteral(*param.default_value));
   proto.set_required(!param.default_value && !param.derived);
   if (param.type != ops::ParamType::kBool && param.type != ops::ParamType::kChoice &&
-      param.type != ops::ParamType::kText) {
+      param.type != ops::ParamType::kLines && param.type != ops::ParamType::kText) {
     proto.set_min(param.min);
     proto.set_max(param.max);
   }

@@ -24,7 +24,19 @@ using ir::ParamValue;
 using ir::RealList;
 using ir::RealMatrix;
 
-enum class ParamType { kBool, kInt, kReal, kChoice, kIntList, kIntMatrix, kRealList, kRealMatrix, kText };
+// kLines is written as a list of texts or as one text, and held as one text with an entry in each line.
+enum class ParamType {
+  kBool,
+  kInt,
+  kReal,
+  kChoice,
+  kIntList,
+  kIntMatrix,
+  kRealList,
+  kRealMatrix,
+  kLines,
+  kText
+};
 
 struct ParamDef {
   std::string name;

@@ -43,6 +43,7 @@ class ParamMaker {
       case ParamType::kIntMatrix: return param.name == "mask" ? Mask() : Coefficients();
       case ParamType::kRealList: return ops::RealList{Real(param)};
       case ParamType::kRealMatrix: return Warp(op_.name == "warp_perspective");
+      case ParamType::kLines:
       case ParamType::kText: break;
     }
     return {};
