@@ -13,9 +13,9 @@ find_package(LLVM 19.1 CONFIG REQUIRED HINTS /usr/lib/llvm-19)
 
 # OpenCV's own CMake package needs every module installed; a few are enough here.
 find_path(OPENCV_INCLUDE_DIR opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
-set(opencv_modules core imgproc imgcodecs videoio)
+set(opencv_modules core imgproc imgcodecs videoio dnn)
 if(TILEWIRE_TESTS)
-  list(APPEND opencv_modules features2d video)  # Peers in tests and benchmarks.
+  list(APPEND opencv_modules calib3d features2d video)  # Peers in tests and benchmarks.
 endif()
 foreach(module ${opencv_modules})
   find_library(OPENCV_${module}_LIBRARY opencv_${module} REQUIRED)

@@ -9,14 +9,15 @@ function(tilewire_precompile flavour)
   list(JOIN flags " " flags)
   # scripts/tidy.py makes its own from these flags.
   file(CONFIGURE OUTPUT ${stem}.flags CONTENT "${flags}\n")
-  # An upgraded system header keeps its package's date, so only the package list shows that it changed.
-  file(GLOB packages /var/lib/dpkg/status)
   # Read from standard input in the root folder, the result holds no path of ours.
-  add_custom_command(OUTPUT ${stem}.pch DEPFILE ${stem}.d DEPENDS cmake/precompiled.h ${stem}.flags ${packages}
+  add_custom_command(OUTPUT ${stem}.pch DEPFILE ${stem}.d DEPENDS cmake/precompiled.h ${stem}.flags ${header_packages}
     WORKING_DIRECTORY / VERBATIM
     COMMAND ${CMAKE_CXX_COMPILER} @${stem}.flags -fpch-instantiate-templates -Xclang -fno-pch-timestamp
             -MD -MF ${stem}.d -o ${stem}.pch -x c++-header - < ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
   add_custom_target(precompiled_${flavour} DEPENDS ${stem}.pch)
+  if(TARGET precompiled_packages)
+    add_dependencies(precompiled_${flavour} precompiled_packages)
+  endif()
 endfunction()
 
 # tilewire_use_precompiled(TARGET)
@@ -35,6 +36,13 @@ endfunction()
 
 set(TILEWIRE_PRECOMPILED base)
 if(TILEWIRE_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  # An upgraded system header keeps its package's date, so only the package's version shows that it changed.
+  if(EXISTS /var/lib/dpkg/status)
+    set(header_packages ${PROJECT_BINARY_DIR}/precompiled/packages)
+    add_custom_command(OUTPUT ${header_packages} DEPENDS /var/lib/dpkg/status VERBATIM
+      COMMAND sh -c "dpkg-query -W | grep -E '^(clang-19|(linux-libc|lib(c6|stdc|absl|protobuf|grpc|gmock|gtest))[^ ]*-dev)' >$0.new; cmp -s $0.new $0 || cp $0.new $0" ${header_packages})
+    add_custom_target(precompiled_packages DEPENDS ${header_packages})
+  endif()
   tilewire_precompile(base)
   tilewire_precompile(rpc -DTILEWIRE_PRECOMPILE_RPC)
   tilewire_precompile(tests -O0 -DTILEWIRE_PRECOMPILE_RPC -DTILEWIRE_PRECOMPILE_TESTS -DGTEST_HAS_PTHREAD=1)

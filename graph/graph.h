@@ -30,9 +30,11 @@ struct Input {
   std::optional<int64_t> height;
   bool constant = false;
   std::vector<int64_t> shape;       // Of a tensor.
-  std::optional<int64_t> capacity;  // Of keypoints.
+  std::optional<int64_t> capacity;  // Of a list.
   std::optional<int64_t> levels;    // Of a pyramid, like the next.
   std::string scale;
+  std::string color_matrix;  // Of a YUV image, like the next.
+  std::string color_range;
   int line = 0;
   KeyLines key_lines;
 };

@@ -7,13 +7,15 @@
 #include "absl/strings/str_join.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
+#include "core/data/detections.h"
 #include "graph/settings.h"
 #include "graph/wiring.h"
 
 namespace tilewire::graph {
 namespace {
 
-constexpr int kDefaultCapacity = 10'000;
+constexpr int kDefaultKeypoints = 10'000;
+constexpr int kDefaultDetections = 100;
 
 Place KeyPlace(const Input& input, std::string_view key) {
   return AtKey(PlaceOf(input), input.key_lines, key);
@@ -22,7 +24,8 @@ Place KeyPlace(const Input& input, std::string_view key) {
 std::optional<Kind> CheckKind(const Input& input, FaultList& faults) {
   if (input.type.empty()) return Kind::kImage;
   std::vector<std::string> names;
-  for (Kind kind : {Kind::kImage, Kind::kScalar, Kind::kTensor, Kind::kKeypoints, Kind::kPyramid}) {
+  for (Kind kind :
+       {Kind::kImage, Kind::kScalar, Kind::kTensor, Kind::kKeypoints, Kind::kPyramid, Kind::kDetections}) {
     names.push_back(Name(kind));
   }
   const std::string name = CheckChoice(input.type, names, "UNKNOWN_TYPE", KeyPlace(input, "type"), faults);
@@ -33,13 +36,15 @@ std::optional<Kind> CheckKind(const Input& input, FaultList& faults) {
 void CheckKeysSuit(const Input& input, Kind kind, FaultList& faults) {
   const bool has_size = kind == Kind::kImage || kind == Kind::kPyramid;
   const std::pair<const char*, bool> strays[] = {
-      {"format", !input.format.empty() && kind == Kind::kKeypoints},
+      {"format", !input.format.empty() && IsList(kind)},
       {"width", input.width && !has_size},
       {"height", input.height && !has_size},
       {"shape", !input.shape.empty() && kind != Kind::kTensor},
-      {"capacity", input.capacity && kind != Kind::kKeypoints},
+      {"capacity", input.capacity && !IsList(kind)},
       {"levels", input.levels && kind != Kind::kPyramid},
-      {"scale", !input.scale.empty() && kind != Kind::kPyramid}};
+      {"scale", !input.scale.empty() && kind != Kind::kPyramid},
+      {"color_matrix", !input.color_matrix.empty() && kind != Kind::kImage},
+      {"color_range", !input.color_range.empty() && kind != Kind::kImage}};
   for (const auto& [key, stray] : strays) {
     if (!stray) continue;
     faults.Add(KeyPlace(input, key), "UNKNOWN_KEY", "only the keys of type " + Name(kind), Quoted(key),
@@ -113,6 +118,31 @@ ImageSpec CheckSize(const Input& input, Format format, const VerifyOptions& opti
   return spec.value_or(ImageSpec{format});
 }
 
+// The tags that the input declares, or else those that the caller gives.
+ColourTags CheckTags(const Input& input, Format format, const VerifyOptions& options, FaultList& faults) {
+  const Place place = KeyPlace(input, input.color_matrix.empty() ? "color_range" : "color_matrix");
+  const absl::StatusOr<ColourTags> declared = ParseColourTags(format, input.color_matrix, input.color_range);
+  if (!declared.ok()) {
+    faults.Add(
+        place, "UNKNOWN_CHOICE", "bt709 or bt601, and full or limited, on a YUV image",
+        Quoted(input.color_matrix + (input.color_matrix.empty() || input.color_range.empty() ? "" : " ") +
+               input.color_range) +
+            " on " + Name(format),
+        "correct the tags, or leave them out");
+    return {};
+  }
+  const auto size = options.sizes.find(input.name);
+  if (size == options.sizes.end() || size->second.colour == ColourTags{}) return *declared;
+  const ColourTags given = size->second.colour;
+  const ColourTags tags = {input.color_matrix.empty() ? given.matrix : declared->matrix,
+                           input.color_range.empty() ? given.range : declared->range};
+  if (IsYuv(format) && tags == given) return tags;
+  faults.Add(place, "WRONG_FORMAT",
+             (IsYuv(format) ? ToString(tags) : Name(format)) + ", as the graph declares", ToString(given),
+             "convert the image, or change the input");
+  return *declared;
+}
+
 std::optional<ValueSpec> CheckTensor(const Input& input, Format format, FaultList& faults) {
   double elements = 1;
   for (int64_t side : input.shape) elements *= side > 0 ? static_cast<double>(side) : kMaxImagePixels + 1.0;
@@ -148,8 +178,13 @@ std::optional<ValueSpec> CheckInput(const Input& input, const VerifyOptions& opt
   CheckKeysSuit(input, *kind, faults);
   if (kind == Kind::kKeypoints) {
     const std::optional<int> capacity =
-        CheckCount(input, "capacity", input.capacity.value_or(kDefaultCapacity), kMaxKeypoints, faults);
+        CheckCount(input, "capacity", input.capacity.value_or(kDefaultKeypoints), kMaxKeypoints, faults);
     return KeypointsSpec(capacity.value_or(1));
+  }
+  if (kind == Kind::kDetections) {
+    const std::optional<int> capacity =
+        CheckCount(input, "capacity", input.capacity.value_or(kDefaultDetections), kMaxDetections, faults);
+    return DetectionsSpec(capacity.value_or(1));
   }
   const std::optional<Format> format = CheckFormat(input, *kind, faults);
   std::optional<ValueSpec> spec;
@@ -158,7 +193,8 @@ std::optional<ValueSpec> CheckInput(const Input& input, const VerifyOptions& opt
   } else if (kind == Kind::kTensor) {
     spec = CheckTensor(input, format.value_or(Format::kU8), faults);
   } else {
-    const ImageSpec image = CheckSize(input, format.value_or(Format::kU8), options, faults);
+    ImageSpec image = CheckSize(input, format.value_or(Format::kU8), options, faults);
+    if (format && kind == Kind::kImage) image.colour = CheckTags(input, *format, options, faults);
     spec = kind == Kind::kPyramid ? CheckPyramid(input, image, faults) : ValueSpec(image);
   }
   return format ? spec : std::nullopt;

@@ -91,7 +91,8 @@ class GraphReader : FieldReader {
         {Text("name", input.name), Text("type", input.type), Text("format", input.format),
          Integer("width", input.width), Integer("height", input.height), Flag("constant", input.constant),
          Integers("shape", input.shape), Integer("capacity", input.capacity), Integer("levels", input.levels),
-         Text("scale", input.scale)});
+         Text("scale", input.scale), Text("color_matrix", input.color_matrix),
+         Text("color_range", input.color_range)});
     return input;
   }
 

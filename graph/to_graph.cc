@@ -37,7 +37,7 @@ Input ToInput(const VerifiedValue& value) {
   Input input = {
       .name = value.name, .constant = value.constant, .shape = {spec.shape.begin(), spec.shape.end()}};
   if (spec.kind != Kind::kImage) input.type = Name(spec.kind);
-  if (spec.kind == Kind::kKeypoints) {
+  if (IsList(spec.kind)) {
     input.capacity = spec.capacity;
   } else {
     input.format = Name(spec.format);
@@ -49,6 +49,10 @@ Input ToInput(const VerifiedValue& value) {
   if (const ImageSpec& size = spec.kind == Kind::kImage ? spec.carrier() : spec.base; size.sized()) {
     input.width = size.width;
     input.height = size.height;
+  }
+  if (spec.colour != ColourTags{}) {
+    input.color_matrix = Name(spec.colour.matrix);
+    input.color_range = Name(spec.colour.range);
   }
   return input;
 }

@@ -11,9 +11,11 @@
 
 namespace tilewire::graph {
 
+// What a caller binds an input to.
 struct Size {
   int64_t width = 0;
   int64_t height = 0;
+  ColourTags colour;  // For a YUV input that declares no tags. The default contradicts nothing.
 };
 
 struct VerifyOptions {

@@ -196,10 +196,7 @@ absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, const cl
   TW_RETURN_IF_ERROR(ReadInputs(request, unsized, inputs));
   for (const auto& [name, view] : inputs.views) {
     const std::optional<ImageSpec> bound = BoundSize(view.holds);
-    if (!bound) continue;
-    v1::Size& size = (*spec.mutable_input_sizes())[name];
-    size.set_width(bound->width);
-    size.set_height(bound->height);
+    if (bound) rpc::WriteSize(*bound, (*spec.mutable_input_sizes())[name]);
   }
   TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph sized,
                       VerifyProto(spec.graph(), plugins, spec.input_sizes()));

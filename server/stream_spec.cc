@@ -97,7 +97,13 @@ absl::StatusOr<graph::VerifiedGraph> VerifyProto(const v1::Graph& graph, const P
                                                  bool require_sizes) {
   TW_ASSIGN_OR_RETURN(const graph::Graph plain, graph::FromProto(graph));
   graph::VerifyOptions options{.require_sizes = require_sizes};
-  for (const auto& [name, size] : sizes) options.sizes[name] = {size.width(), size.height()};
+  for (const auto& [name, size] : sizes) {
+    // The verifier knows whether the input's format takes tags.
+    const absl::StatusOr<ColourTags> tags =
+        ParseColourTags(Format::kNv12, size.color_matrix(), size.color_range());
+    if (!tags.ok()) return WithContext(tags.status(), "input " + Quoted(name));
+    options.sizes[name] = {size.width(), size.height(), *tags};
+  }
   return graph::Verify(plain, options, plugins);
 }
 

@@ -25,7 +25,8 @@ Sizes InputFrame::sizes() const {
   Sizes sizes;
   for (const Values* values : {&varying, &constants}) {
     for (const auto& [name, value] : *values) {
-      if (const auto size = BoundSize(value->view().holds)) sizes[name] = {size->width, size->height};
+      if (const auto size = BoundSize(value->view().holds))
+        sizes[name] = {size->width, size->height, size->colour};
     }
   }
   return sizes;

@@ -7,6 +7,7 @@
 #include "client/cpp/client.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "core/rpc/convert.h"
 #include "graph/input_spec.h"
 #include "graph/wire/graph_proto.h"
 #include "kernels/ops/op_def.h"
@@ -41,9 +42,7 @@ absl::StatusOr<std::map<std::string, TypedValue>> Client::Run(
   for (const graph::Input& input : graph.inputs) {
     const TypedView& value = inputs.at(input.name);
     if (const std::optional<ImageSpec> bound = BoundSize(value.holds)) {
-      v1::Size& size = (*options.spec.mutable_input_sizes())[input.name];
-      size.set_width(bound->width);
-      size.set_height(bound->height);
+      rpc::WriteSize(*bound, (*options.spec.mutable_input_sizes())[input.name]);
     }
     if (input.constant) {
       options.constants[0][input.name] = value;

@@ -40,8 +40,8 @@ absl::StatusOr<ImageSpec> MakeImageSpec(Format format, int64_t width, int64_t he
 }
 
 std::string ToString(const ImageSpec& spec) {
-  return spec.sized() ? absl::StrFormat("%dx%d %s", spec.width, spec.height, Name(spec.format))
-                      : Name(spec.format);
+  const std::string size = spec.sized() ? absl::StrFormat("%dx%d ", spec.width, spec.height) : "";
+  return size + Name(spec.format) + (spec.colour == ColourTags{} ? "" : " (" + ToString(spec.colour) + ")");
 }
 
 void CopyPixels(const ConstImageView& from, const ImageView& to) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/data/colour.h"
 #include "core/data/format.h"
 
 namespace tilewire {
@@ -34,6 +35,7 @@ struct ImageSpec {
   Format format = Format::kU8;
   int width = 0;  // 0, with the height, while a graph's sizes are not bound.
   int height = 0;
+  ColourTags colour;
 
   bool sized() const { return width > 0 && height > 0; }
   int planes() const { return static_cast<int>(Info(format).planes.size()); }
@@ -46,7 +48,7 @@ struct ImageSpec {
 // Checks the size limits and the format's size rule. Takes wide integers so that nothing is narrowed first.
 absl::StatusOr<ImageSpec> MakeImageSpec(Format format, int64_t width, int64_t height);
 
-// "1920x1080 rgb", or "rgb" while unsized.
+// "1920x1080 rgb", or "rgb" while unsized. Tags follow unless they are the default.
 std::string ToString(const ImageSpec& spec);
 
 template <typename Byte>

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
+#include "core/data/detections.h"
 
 namespace tilewire {
 namespace {
@@ -38,10 +39,10 @@ absl::Status CheckOneChannel(Format format) {
   return absl::InvalidArgumentError("expected the format u8, s16, u16, u32, s32 or f32, got " + Name(format));
 }
 
-absl::Status CheckCapacity(int64_t count, int capacity, const char* fix) {
+absl::Status CheckCapacity(Kind kind, int64_t count, int capacity, const char* fix) {
   if (count <= capacity) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrFormat("expected at most %d keypoints, got %d; %s", capacity, count, fix));
+      absl::StrFormat("expected at most %d %s, got %d; %s", capacity, Name(kind), count, fix));
 }
 
 int64_t NonZeroBytes(const ConstImageView& image) {
@@ -138,7 +139,8 @@ absl::StatusOr<TypedValue> MakeTensor(Format format, const std::vector<int>& sha
 }
 
 absl::StatusOr<TypedValue> MakeKeypoints(std::span<const Keypoint> points) {
-  TW_RETURN_IF_ERROR(CheckCapacity(std::ssize(points), kMaxKeypoints, "that is the limit for any list"));
+  TW_RETURN_IF_ERROR(
+      CheckCapacity(Kind::kKeypoints, std::ssize(points), kMaxKeypoints, "that is the limit for any list"));
   TypedValue list(KeypointsSpec(std::max(1, static_cast<int>(points.size()))));
   WriteKeypoints(points, list.carrier());
   return list;
@@ -198,12 +200,14 @@ std::optional<ImageSpec> BoundSize(const ValueSpec& spec) {
 
 absl::Status CheckSuits(const TypedView& value, const ValueSpec& declared) {
   const ValueSpec& got = value.holds;
-  if (got.kind == Kind::kKeypoints && declared.kind == Kind::kKeypoints) {
-    return CheckCapacity(KeypointCount(got, value), declared.capacity, "raise the input's `capacity`");
+  if (IsList(got.kind) && got.kind == declared.kind) {
+    return CheckCapacity(got.kind, ListCount(got, value), declared.capacity, "raise the input's `capacity`");
   }
   ValueSpec wanted = declared;
   if (const std::optional<ImageSpec> size = BoundSize(got); size && !declared.sized()) {
-    const ImageSpec base = {declared.format, size->width, size->height};
+    const ImageSpec base = {
+        declared.format, size->width, size->height,
+        declared.colour == ColourTags{} && IsYuv(declared.format) ? size->colour : declared.colour};
     wanted =
         declared.kind == Kind::kImage ? ValueSpec(base) : PyramidSpec(base, declared.levels, declared.scale);
   }
@@ -213,6 +217,7 @@ absl::Status CheckSuits(const TypedView& value, const ValueSpec& declared) {
 }
 
 void CopyValue(const TypedView& from, const ImageView& to) {
+  if (from.holds.kind == Kind::kDetections) return WriteDetections(ReadDetections(from.holds, from), to);
   if (from.holds.kind != Kind::kKeypoints) return CopyPixels(from, to);
   // The count may have changed since it was checked, if it lies in shared memory.
   std::vector<Keypoint> points = from.Keypoints();

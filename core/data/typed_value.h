@@ -81,7 +81,7 @@ absl::StatusOr<TypedView> ViewAsPyramid(const ConstImageView& carrier, const Val
 // none.
 std::optional<ImageSpec> BoundSize(const ValueSpec& spec);
 
-// Whether `value` can be the input `declared`, which may be unsized. Keypoints need only fit its capacity.
+// Whether `value` can be the input `declared`, which may be unsized. A list need only fit its capacity.
 absl::Status CheckSuits(const TypedView& value, const ValueSpec& declared);
 
 // `from` suits the value that `to` carries.

@@ -29,7 +29,7 @@ Byte* KeypointBytes(const BasicImageView<Byte>& carrier, int index) {
 }  // namespace
 
 std::string Name(Kind kind) {
-  constexpr const char* kNames[] = {"image", "scalar", "tensor", "keypoints", "pyramid"};
+  constexpr const char* kNames[] = {"image", "scalar", "tensor", "keypoints", "pyramid", "detections"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -41,7 +41,8 @@ std::string ToString(const ValueSpec& spec) {
     case Kind::kScalar: return Name(spec.format) + " scalar";
     case Kind::kTensor:
       return absl::StrFormat("%s %s tensor", absl::StrJoin(spec.shape, "x"), Name(spec.format));
-    case Kind::kKeypoints: return absl::StrFormat("up to %d keypoints", spec.capacity);
+    case Kind::kKeypoints:
+    case Kind::kDetections: return absl::StrFormat("up to %d %s", spec.capacity, Name(spec.kind));
     case Kind::kPyramid:
       return absl::StrFormat("%s pyramid of %d %s-scale levels", ToString(spec.base), spec.levels,
                              Name(spec.scale));
@@ -82,7 +83,7 @@ ValueSpec KeypointsSpec(int capacity) {
   return spec;
 }
 
-int KeypointCount(const ValueSpec& spec, const ConstImageView& carrier) {
+int ListCount(const ValueSpec& spec, const ConstImageView& carrier) {
   int32_t count = 0;
   std::memcpy(&count, carrier.Row(0, 0), sizeof(count));
   return std::clamp(count, 0, spec.capacity);
@@ -95,7 +96,7 @@ Keypoint KeypointAt(const ConstImageView& carrier, int index) {
 }
 
 std::vector<Keypoint> ReadKeypoints(const ValueSpec& spec, const ConstImageView& carrier) {
-  std::vector<Keypoint> points(KeypointCount(spec, carrier));
+  std::vector<Keypoint> points(ListCount(spec, carrier));
   for (int i = 0; i < std::ssize(points); ++i) points[i] = KeypointAt(carrier, i);
   return points;
 }

@@ -13,8 +13,11 @@
 
 namespace tilewire {
 
-enum class Kind { kImage, kScalar, kTensor, kKeypoints, kPyramid };
+enum class Kind { kImage, kScalar, kTensor, kKeypoints, kPyramid, kDetections };
 enum class PyramidScale { kHalf, kOrb };
+
+// A list has a capacity and no format.
+inline bool IsList(Kind kind) { return kind == Kind::kKeypoints || kind == Kind::kDetections; }
 
 std::string Name(Kind kind);
 std::string Name(PyramidScale scale);
@@ -35,7 +38,7 @@ struct ValueSpec : ImageSpec {
 
   Kind kind = Kind::kImage;
   std::vector<int> shape;  // Of a tensor, outermost first.
-  int capacity = 0;        // Of keypoints.
+  int capacity = 0;        // Of a list.
   int levels = 0;          // Of a pyramid, like the next two.
   PyramidScale scale = PyramidScale::kHalf;
   ImageSpec base;  // Level 0.
@@ -65,8 +68,9 @@ struct Keypoint {
 inline constexpr int kKeypointsInRow = 16;
 ValueSpec KeypointsSpec(int capacity);
 
-// The count comes from memory that a peer may have written, so it is held within the capacity.
-int KeypointCount(const ValueSpec& spec, const ConstImageView& carrier);
+// Of keypoints or detections. It comes from memory that a peer may have written, so it is held within the
+// capacity.
+int ListCount(const ValueSpec& spec, const ConstImageView& carrier);
 Keypoint KeypointAt(const ConstImageView& carrier, int index);
 std::vector<Keypoint> ReadKeypoints(const ValueSpec& spec, const ConstImageView& carrier);
 

@@ -16,20 +16,17 @@ using Planes = google::protobuf::RepeatedPtrField<v1::Plane>;
 // The most that google.protobuf.Duration can hold: 10,000 years.
 constexpr absl::Duration kLongestDuration = absl::Seconds(315'576'000'000);
 
-absl::StatusOr<ImageSpec> ParseSpec(const std::string& format_name, int width, int height) {
-  if (const std::optional<Format> format = ParseFormat(format_name)) {
-    return MakeImageSpec(*format, width, height);
+template <typename Proto>
+absl::StatusOr<ImageSpec> ParseSpec(const Proto& proto) {
+  if (const std::optional<Format> format = ParseFormat(proto.format())) {
+    TW_ASSIGN_OR_RETURN(ImageSpec spec, MakeImageSpec(*format, proto.width(), proto.height()));
+    TW_ASSIGN_OR_RETURN(spec.colour, ParseColourTags(*format, proto.color_matrix(), proto.color_range()));
+    return spec;
   }
   const auto append_name = [](std::string* out, Format format) { *out += Name(format); };
   return absl::InvalidArgumentError(absl::StrFormat("unknown image format %s; use one of %s",
-                                                    Quoted(format_name),
+                                                    Quoted(proto.format()),
                                                     absl::StrJoin(AllFormats(), ", ", append_name)));
-}
-
-absl::Status CheckTag(const char* field, const std::string& tag, const char* supported) {
-  if (tag.empty() || SameName(tag, supported)) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrFormat("%s %s is not supported; convert the image to '%s' first",
-                                                    field, Quoted(tag), supported));
 }
 
 absl::Status CheckPlane(const ImageSpec& spec, int index, const v1::Plane& plane, size_t buffer_bytes) {
@@ -89,18 +86,18 @@ v1::ImageSpec ToProto(const ImageSpec& spec) {
   proto.set_format(Name(spec.format));
   proto.set_width(spec.width);
   proto.set_height(spec.height);
+  WriteTags(spec.colour, proto);
   return proto;
 }
 
-absl::StatusOr<ImageSpec> FromProto(const v1::ImageSpec& proto) {
-  return ParseSpec(proto.format(), proto.width(), proto.height());
-}
+absl::StatusOr<ImageSpec> FromProto(const v1::ImageSpec& proto) { return ParseSpec(proto); }
 
 v1::Image ToProto(const ConstImageView& image) {
   v1::Image proto;
   proto.set_format(Name(image.spec.format));
   proto.set_width(image.spec.width);
   proto.set_height(image.spec.height);
+  WriteTags(image.spec.colour, proto);
   std::string& data = *proto.mutable_data();
   data.resize(image.spec.PackedBytes());
   CopyPixels(image, PackedView(image.spec, reinterpret_cast<std::byte*>(data.data())));
@@ -108,9 +105,7 @@ v1::Image ToProto(const ConstImageView& image) {
 }
 
 absl::StatusOr<ConstImageView> ViewOf(const v1::Image& proto) {
-  TW_ASSIGN_OR_RETURN(const ImageSpec spec, ParseSpec(proto.format(), proto.width(), proto.height()));
-  TW_RETURN_IF_ERROR(CheckTag("color_matrix", proto.color_matrix(), "bt709"));
-  TW_RETURN_IF_ERROR(CheckTag("color_range", proto.color_range(), "full"));
+  TW_ASSIGN_OR_RETURN(const ImageSpec spec, ParseSpec(proto));
   const std::span<const std::byte> data = std::as_bytes(std::span(proto.data()));
   if (proto.planes().empty() && data.size() != spec.PackedBytes()) return WrongLength(spec, data.size());
   return CheckedView(spec, proto.planes(), data);

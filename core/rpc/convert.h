@@ -11,6 +11,22 @@
 
 namespace tilewire::rpc {
 
+// Sets a message's `color_matrix` and `color_range`, unless the tags are the default.
+template <typename Proto>
+void WriteTags(ColourTags tags, Proto& proto) {
+  if (tags == ColourTags{}) return;
+  proto.set_color_matrix(Name(tags.matrix));
+  proto.set_color_range(Name(tags.range));
+}
+
+// Binds an input to an image's size and tags.
+template <typename SizeProto>
+void WriteSize(const ImageSpec& spec, SizeProto& size) {
+  size.set_width(spec.width);
+  size.set_height(spec.height);
+  WriteTags(spec.colour, size);
+}
+
 v1::ImageSpec ToProto(const ImageSpec& spec);
 absl::StatusOr<ImageSpec> FromProto(const v1::ImageSpec& proto);  // Must be sized.
 

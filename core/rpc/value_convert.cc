@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "core/data/detections.h"
 #include "core/rpc/convert.h"
 
 namespace tilewire::rpc {
@@ -16,6 +17,7 @@ namespace {
 
 constexpr int64_t kMostListedElements = int64_t{1} << 20;
 constexpr int64_t kEntriesInPiece = 16384;  // A point takes at most 40 bytes.
+constexpr size_t kDetectionsInPiece = 4096;
 
 void WriteScalar(const TypedView& value, v1::Scalar& proto) {
   proto.set_format(Name(value.spec.format));
@@ -62,6 +64,30 @@ void WritePoints(const TypedView& value, int64_t begin, int64_t end, v1::Keypoin
     written.set_strength(point.strength);
     written.set_tracking_status(point.tracking_status);
   }
+}
+
+v1::Value ListValue(std::span<const Detection> detections) {
+  v1::Value proto;
+  v1::Detections& list = *proto.mutable_detections();
+  for (const Detection& detection : detections) {
+    v1::Detections::Detection& written = *list.add_detections();
+    written.set_x(detection.x);
+    written.set_y(detection.y);
+    written.set_width(detection.width);
+    written.set_height(detection.height);
+    written.set_score(detection.score);
+    written.set_class_id(detection.class_id);
+    written.set_label(std::string(detection.label()));
+  }
+  return proto;
+}
+
+absl::Status SendDetections(std::span<const Detection> left,
+                            const std::function<absl::Status(v1::Value)>& send) {
+  for (; left.size() > kDetectionsInPiece; left = left.subspan(kDetectionsInPiece)) {
+    TW_RETURN_IF_ERROR(send(ListValue(left.first(kDetectionsInPiece))));
+  }
+  return send(ListValue(left));
 }
 
 absl::Status CheckFormat(const std::string& name, Format declared) {
@@ -114,6 +140,26 @@ absl::StatusOr<TypedValue> ReadPoints(const v1::Keypoints& proto) {
   return MakeKeypoints(points);
 }
 
+absl::StatusOr<TypedValue> ReadList(const v1::Detections& proto) {
+  std::vector<Detection> detections;
+  for (const v1::Detections::Detection& given : proto.detections()) {
+    if (detections.size() > kMaxDetections) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("expected at most %d detections, got %d; that is the limit", kMaxDetections,
+                          proto.detections_size()));
+    }
+    Detection detection = {given.x(),      given.y(),     given.width(),
+                           given.height(), given.score(), given.class_id()};
+    detection.SetLabel(given.label());
+    if (detection.label() != given.label()) {
+      return absl::InvalidArgumentError(absl::StrFormat("a label is at most %d bytes of text, got %s",
+                                                        kMaxLabelBytes, Quoted(given.label())));
+    }
+    detections.push_back(detection);
+  }
+  return MakeDetections(detections);
+}
+
 absl::StatusOr<TypedValue> ReadPyramid(const v1::Pyramid& proto, PyramidScale scale) {
   std::vector<ConstImageView> levels;
   for (const v1::Image& level : proto.levels()) {
@@ -129,6 +175,7 @@ absl::StatusOr<TypedValue> Read(const v1::Value& proto, const ValueSpec& declare
   if (kind == Kind::kScalar && proto.has_scalar()) return ReadScalar(proto.scalar(), declared.format);
   if (kind == Kind::kTensor && proto.has_tensor()) return ReadTensor(proto.tensor(), declared);
   if (kind == Kind::kKeypoints && proto.has_keypoints()) return ReadPoints(proto.keypoints());
+  if (kind == Kind::kDetections && proto.has_detections()) return ReadList(proto.detections());
   if (kind == Kind::kPyramid && proto.has_pyramid()) return ReadPyramid(proto.pyramid(), declared.scale);
   if (kind == Kind::kImage && proto.has_image()) {
     TW_ASSIGN_OR_RETURN(const ConstImageView image, ViewOf(proto.image()));
@@ -147,6 +194,8 @@ absl::StatusOr<ValueSpec> HeldBy(const ImageSpec& carrier, const v1::ValueSpec& 
   }
   if (proto.type() == Name(Kind::kKeypoints))
     return KeypointsSpec(std::clamp(proto.capacity(), 1, kMaxKeypoints));
+  if (proto.type() == Name(Kind::kDetections))
+    return DetectionsSpec(std::clamp(proto.capacity(), 1, kMaxDetections));
   if (proto.type() != Name(Kind::kPyramid)) return ValueSpec(carrier);
   TW_ASSIGN_OR_RETURN(const ImageSpec base, MakeImageSpec(carrier.format, proto.width(), proto.height()));
   return PyramidSpec(base, std::clamp(proto.levels(), 1, kMaxPyramidLevels),
@@ -170,8 +219,9 @@ v1::Value ToValue(const TypedView& value) {
     case Kind::kScalar: WriteScalar(value, *proto.mutable_scalar()); break;
     case Kind::kTensor: WriteTensor(value, *proto.mutable_tensor()); break;
     case Kind::kKeypoints:
-      WritePoints(value, 0, KeypointCount(value.holds, value), *proto.mutable_keypoints());
+      WritePoints(value, 0, ListCount(value.holds, value), *proto.mutable_keypoints());
       break;
+    case Kind::kDetections: return ListValue(ReadDetections(value.holds, value));
     case Kind::kPyramid:
       for (int level = 0; level < value.holds.levels; ++level) {
         *proto.mutable_pyramid()->add_levels() = ToProto(value.Level(level));
@@ -183,8 +233,9 @@ v1::Value ToValue(const TypedView& value) {
 
 absl::Status SendInPieces(const TypedView& value, const std::function<absl::Status(v1::Value)>& send) {
   if (value.holds.kind == Kind::kScalar) return send(ToValue(value));
+  if (value.holds.kind == Kind::kDetections) return SendDetections(ReadDetections(value.holds, value), send);
   const bool tensor = value.holds.kind == Kind::kTensor;
-  const int64_t count = tensor ? ElementCount(value.holds) : KeypointCount(value.holds, value);
+  const int64_t count = tensor ? ElementCount(value.holds) : ListCount(value.holds, value);
   for (int64_t begin = 0; begin == 0 || begin < count; begin += kEntriesInPiece) {
     const int64_t end = std::min(count, begin + kEntriesInPiece);
     v1::Value piece;

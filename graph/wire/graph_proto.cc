@@ -35,6 +35,8 @@ void Write(const Input& input, v1::GraphInput& proto) {
   if (input.capacity) proto.set_capacity(Narrow(*input.capacity));
   if (input.levels) proto.set_levels(Narrow(*input.levels));
   proto.set_scale(input.scale);
+  proto.set_color_matrix(input.color_matrix);
+  proto.set_color_range(input.color_range);
 }
 
 void Write(const Node& node, v1::Node& proto) {
@@ -93,7 +95,9 @@ class LimitedReader {
                    .type = Text(proto.type()),
                    .format = Text(proto.format()),
                    .constant = proto.constant(),
-                   .scale = Text(proto.scale())};
+                   .scale = Text(proto.scale()),
+                   .color_matrix = Text(proto.color_matrix()),
+                   .color_range = Text(proto.color_range())};
     if (Charge(proto.shape_size())) input.shape.assign(proto.shape().begin(), proto.shape().end());
     if (proto.has_capacity()) input.capacity = proto.capacity();
     if (proto.has_levels()) input.levels = proto.levels();
@@ -175,10 +179,9 @@ v1::ValueInfo ToProto(const VerifiedValue& value) {
   const ValueSpec& spec = value.spec;
   v1::ValueSpec& holds = *proto.mutable_spec();
   holds.set_type(Name(spec.kind));
-  if (spec.kind != Kind::kKeypoints) holds.set_format(Name(spec.format));
+  if (!IsList(spec.kind)) holds.set_format(Name(spec.format));
   const ImageSpec& size = spec.kind == Kind::kImage ? spec.carrier() : spec.base;
-  holds.set_width(size.width);
-  holds.set_height(size.height);
+  rpc::WriteSize(size, holds);
   holds.mutable_shape()->Assign(spec.shape.begin(), spec.shape.end());
   holds.set_capacity(spec.capacity);
   holds.set_levels(spec.levels);

@@ -58,7 +58,8 @@ absl::StatusOr<Enum> Named(const std::string& name, Enum last, auto name_of) {
 
 absl::StatusOr<ops::PortDef> Read(const v1::OpInfo::Port& proto) {
   ops::PortDef port{.name = proto.name(), .optional = proto.optional()};
-  TW_ASSIGN_OR_RETURN(port.kind, Named(proto.type(), Kind::kPyramid, [](Kind kind) { return Name(kind); }));
+  TW_ASSIGN_OR_RETURN(port.kind,
+                      Named(proto.type(), Kind::kDetections, [](Kind kind) { return Name(kind); }));
   for (const std::string& name : proto.formats()) {
     const std::optional<Format> format = ParseFormat(name);
     if (!format) return absl::InvalidArgumentError("an op declares the unknown format " + Quoted(name));

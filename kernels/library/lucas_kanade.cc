@@ -92,8 +92,8 @@ class TrackPoints final : public Executable {
 
   void Run(const FrameArgs& frame, RowRange rows, std::span<std::byte>) const override {
     const ImageView& tracked = frame.outputs[0];
-    const int count = KeypointCount(points_, frame.inputs[0]);
-    const int estimated = KeypointCount(estimates_, frame.inputs[1]);
+    const int count = ListCount(points_, frame.inputs[0]);
+    const int estimated = ListCount(estimates_, frame.inputs[1]);
     ClearKeypointRows(tracked, rows);
     if (rows.begin == 0) SetKeypointCount(tracked, count);
     Tracker tracker(frame, window_);

@@ -23,7 +23,7 @@ bool Inside(const Image& image, Xy p) {
 float At(const Image& image, Xy p) { return RealAt(image, p.x, p.y); }
 
 const uint8_t* Rgbx(const Image& image, Xy p) {
-  const auto [format, width, height] = image.spec();
+  const auto [format, width, height, colour] = image.spec();
   return reinterpret_cast<const uint8_t*>(image.bytes().data()) +
          4 * (std::clamp(p.y, 0, height - 1) * width + std::clamp(p.x, 0, width - 1));
 }

@@ -29,7 +29,7 @@ absl::StatusOr<graph::VerifiedGraph> VerifyOne(const std::string& op, const std:
   graph::Graph graph;
   graph::Node& node = graph.nodes.emplace_back(graph::Node{.op = op, .params = ParseParams(params)});
   for (const Image& image : inputs) {
-    const auto [format, width, height] = image.spec();
+    const auto [format, width, height, colour] = image.spec();
     node.inputs.push_back(absl::StrCat("in", node.inputs.size()));
     graph.inputs.push_back(
         {.name = node.inputs.back(), .format = Name(format), .width = width, .height = height});
