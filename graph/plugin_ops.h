@@ -1,4 +1,4 @@
-// Ops that plugins declare, with their validators run somewhere else.
+// What verification asks of workers: the verdicts of plugins' validators, and what model folders hold.
 #pragma once
 
 #include <deque>
@@ -21,6 +21,7 @@ struct PluginVerdict {
   std::vector<ValueSpec> outputs;
   std::optional<int> halo;  // Without one, the node runs on whole frames.
   double pixel_ns = 0;
+  ops::Params params;  // For a built-in op, in place of the three above: those that the model folder settles.
 };
 
 // Remembers every verdict, so that lowering and tuning a verified graph ask for none. Make one for each
@@ -36,6 +37,9 @@ class PluginOps {
 
   std::span<const ops::OpDef> ops() const { return ops_; }
   const ops::OpDef* Find(std::string_view name) const;  // As `ops::FindOp`.
+
+  // For `VerifyOptions::bind`.
+  void Bind(const ops::OpDef& op, ops::Signature& signature) const;
 
   // Why a validator could not be asked, if one could not.
   absl::Status trouble() const;
@@ -63,7 +67,7 @@ class PluginOps {
 absl::StatusOr<VerifiedGraph> Verify(const Graph& graph, VerifyOptions options,
                                      std::shared_ptr<const PluginOps> plugins);
 
-// Whether it names an op that is not built in.
+// Whether it names an op that is not built in, or a file of a model folder.
 bool NeedsPlugins(const Graph& graph);
 
 }  // namespace tilewire::graph

@@ -36,6 +36,7 @@ class Member {
   const std::string& name() const { return endpoint_.name(); }
   v1::WorkerInfo info() const;
   const planner::Worker& ForPlanner() const { return abilities_; }
+  std::vector<std::string> models() const;  // As it last said.
   const std::vector<v1::OpInfo>& plugin_ops() const { return plugin_ops_; }
   const v1::OpInfo* FindPluginOp(const std::string& name) const;  // Null if it has none of that name.
   CoreUse core_use() const;

@@ -15,6 +15,10 @@
 #include "worker/gpu_stream.h"
 #include "worker/plugins/plugin_host.h"
 
+namespace tilewire::inference {
+class ModelHost;
+}
+
 namespace tilewire::worker {
 
 // What all the streams of a worker share.
@@ -26,6 +30,7 @@ struct Resources {
   cuda::CudaBackend* const gpu;                                  // The back end, if it is one,
   const std::shared_ptr<PoolPins> pins;                          // and what is pinned for it.
   const std::shared_ptr<plugins::PluginHost> plugins;
+  const std::shared_ptr<inference::ModelHost> models;
   ComputePool pool;
   MemoryBudget budget;
   CostLog costs;

@@ -63,6 +63,9 @@ class RunQueue {
   // even if that is under `min_steps`, but is not cut below about one halo, or one step.
   std::optional<Strip> Take(int64_t bound_ns = kNever);
 
+  // The next strip of this job, however urgent the others are, if it has one ready.
+  std::optional<Strip> TakeFrom(JobId job);
+
   // Returns the step before which all of the job is done.
   int Finish(const Strip& strip);
 

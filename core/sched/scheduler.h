@@ -74,6 +74,7 @@ class Scheduler {
   void Cancel(JobId job) { queue_.Cancel(job); }
   bool HasWork() const { return queue_.HasWork(); }
   std::optional<Strip> Take(int64_t now_ns);
+  std::optional<Strip> TakeFrom(JobId job);
   int Finish(const Strip& strip) { return queue_.Finish(strip); }
   bool IsOver(JobId job) const { return queue_.IsOver(job); }
   void Remove(JobId job);

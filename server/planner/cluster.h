@@ -57,7 +57,7 @@ struct End {
 struct Member : Resource {
   explicit Member(Worker described);
 
-  const Worker worker;
+  Worker worker;  // Only its models change.
   const CostModel::Ids ids;
   const End end;
   bool draining = false;

@@ -20,6 +20,8 @@ struct Pin {
   std::string op;                            // Only if some worker lacks it,
   std::vector<Format> formats;               // and likewise these.
   std::string plugin_version;                // Set, with `op`, for a plugin's op.
+  std::string model;                         // A file's name,
+  std::string runtime;                       // and what runs it.
   std::map<uint64_t, std::string> declines;  // Why not, by the key of each accelerator that cannot run it.
 
   auto operator<=>(const Pin&) const = default;

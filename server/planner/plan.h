@@ -67,6 +67,8 @@ struct Worker {
   std::vector<std::string> ops;                   // Those that it can run. Empty: all.
   std::vector<Format> formats;                    // Those that its nodes can read and write. Empty: all.
   std::map<std::string, std::string> plugin_ops;  // The version of each, by name. It has no others.
+  std::vector<std::string> runtimes;
+  std::vector<std::string> models;  // By file name, sorted.
   CostRates rates;
 
   // If set, its model decides what the worker can run, and prices compute and area in place of the above.

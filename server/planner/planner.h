@@ -79,6 +79,9 @@ class Planner {
   // The designs that the worker's device holds, by `DesignKey`. Those of its streams count whatever it says.
   void SetLoadedDesigns(const std::string& name, std::span<const uint64_t> designs);
 
+  // For streams that open or move from now on.
+  void SetModels(const std::string& name, std::vector<std::string> models);
+
   // What one camera's share of one frame took. Samples are best sent singly, since their spread counts.
   void Observe(const CostSample& sample);
 

@@ -38,9 +38,10 @@ struct Group {
   double step_share = 1;     // Of that work, the shortest strip that a worker cuts. 1 if it has one step.
   bool reads_whole = false;  // It cannot start on the first rows of its inputs.
   int halo_steps = 0;
-  int64_t pixels = 0;    // Of its largest input or output.
-  uint64_t design = 0;   // Its `DesignKey`.
-  bool on_host = false;  // An accelerator would leave it to its host.
+  int64_t pixels = 0;       // Of its largest input or output.
+  uint64_t design = 0;      // Its `DesignKey`.
+  bool on_host = false;     // An accelerator would leave it to its host.
+  bool runs_model = false;  // It takes all of a worker's threads, for all of a frame's cameras at once.
   std::unique_ptr<Mappings> mappings = std::make_unique<Mappings>();
 };
 
