@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -24,6 +25,8 @@ struct VerifyOptions {
   std::string file;                       // Named in messages, beside the lines.
   bool expanded = false;                  // It came from `Expand`, so internal ops and names are allowed.
   std::span<const ops::OpDef> extra_ops;  // Beside the built-in ones. They must outlive the result.
+  // Adds to a node's parameters what a model folder says of the file that it names, or else adds faults.
+  std::function<void(const ops::OpDef&, ops::Signature&)> bind;
 };
 
 // Checks the whole graph and reports every fault at once, as `FaultsToStatus` does.
