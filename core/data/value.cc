@@ -64,7 +64,8 @@ ValueSpec TensorSpec(Format format, std::vector<int> shape) {
   int64_t width = 1;
   for (auto side = spec.shape.rbegin(); side != spec.shape.rend(); ++side) {
     width *= *side;
-    if (count / width <= kMaxImageSide) break;
+    const bool is_channels = spec.shape.size() == 4 && side == spec.shape.rbegin() && *side <= 3;
+    if (!is_channels && count / width <= kMaxImageSide) break;
   }
   spec.width = static_cast<int>(width <= kMaxImageSide ? width : kFlatTensorWidth);
   spec.height = static_cast<int>(CeilDiv(count, spec.width));

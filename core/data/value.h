@@ -50,7 +50,8 @@ std::string ToString(const ValueSpec& spec);
 // One pixel.
 ValueSpec ScalarSpec(Format format);
 
-// Elements fill the carrier in raster order. Its rows are the last dimension, if the sides allow that.
+// Elements fill the carrier in raster order. Its rows are the last dimension, if the sides allow that, or
+// the last two of a picture with up to three channels last.
 // `shape` has positive entries, and at most kMaxImagePixels elements.
 ValueSpec TensorSpec(Format format, std::vector<int> shape);
 int64_t ElementCount(const ValueSpec& tensor);

@@ -94,6 +94,15 @@ RowRange FusedKernel::SheetRows(int output, RowRange range) const {
   return ShareOf(pipeline.outputs[output], range, steps(), Sheets(output));
 }
 
+std::vector<RowRange> FusedKernel::WrittenRows(int output, RowRange range) const {
+  const int height = pipeline.outputs[output].height;
+  const int sheet_height = height / Sheets(output);
+  const RowRange rows = SheetRows(output, range);
+  std::vector<RowRange> written;
+  for (int top = 0; top < height; top += sheet_height) written.push_back({top + rows.begin, top + rows.end});
+  return written;
+}
+
 RowRange FusedKernel::StepsFor(int output, RowRange rows) const {
   if (rows.empty()) return {};
   if (Sheets(output) > 1) return {0, steps()};

@@ -52,6 +52,7 @@ struct FusedKernel {
   // The rows that `steps` writes of each sheet of an output, from the sheet's top. Most outputs have one.
   int Sheets(int output) const;
   RowRange SheetRows(int output, RowRange steps) const;
+  std::vector<RowRange> WrittenRows(int output, RowRange steps) const;  // The same, from the carrier's top.
 
   // The fewest steps that write all of `rows` of an output.
   RowRange StepsFor(int output, RowRange rows) const;

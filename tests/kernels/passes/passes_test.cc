@@ -198,7 +198,8 @@ TEST(FusedKernel, InputRowsAreTheOutputsWithTheirHalo) {
 }
 
 TEST(FusedKernel, StepsForIsTheFewestThatWriteTheRows) {
-  const FusedKernel kernel{{.outputs = {{Format::kU8, 2, 23}, {Format::kNv12, 2, 10}, {Format::kU8, 2, 7}}}};
+  const FusedKernel kernel{{.outputs = {{Format::kU8, 2, 23}, {Format::kNv12, 2, 10}, {Format::kU8, 2, 7}},
+                            .stages = {{.role = ir::Role::kOutput, .width = 2, .height = 23}}}};
   for (int output = 0; output < 3; ++output) {
     for (int end = 1; end <= kernel.pipeline.outputs[output].height; ++end) {
       for (int begin = 0; begin < end; ++begin) {
