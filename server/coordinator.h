@@ -1,17 +1,27 @@
 // The coordinator daemon: the public service, the registry of workers, the planner and the gateway.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/rpc/credentials.h"
 
 namespace tilewire::server {
 
+// What one client may have at a time. Zero is no limit.
+struct ClientLimits {
+  int streams = 0;
+  int graphs = 0;
+  absl::Duration compile_time;  // Processor time for verifying, planning and compiling, in each minute.
+  int64_t memory_bytes = 0;     // Reserved on workers by its streams.
+};
+
 struct CoordinatorOptions {
   std::string listen = "127.0.0.1:7470";
-  bool insecure = false;  // Allows `listen` to be other than loopback.
+  bool insecure = false;  // Allows `listen` to be other than loopback without credentials.
   absl::Duration heartbeat_period = absl::Milliseconds(500);
   absl::Duration heartbeat_timeout = absl::Seconds(2);  // A worker that is silent this long is lost.
   absl::Duration failover_wait =
@@ -23,6 +33,10 @@ struct CoordinatorOptions {
   double margin = 1.15;            // A guarantee reserves at least this multiple of the mean time.
   absl::Duration review_period = absl::Seconds(1);  // Between looks at every stream's placement.
   std::string state_dir;  // Keeps the learnt costs and the stored graphs across restarts. Empty for nowhere.
+
+  rpc::Credentials credentials;
+  ClientLimits client_limits;  // Where a token's line sets none. Without tokens, all clients count as one.
+  absl::Duration ticket_lifetime = absl::Seconds(30);
 };
 
 class Coordinator {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/rpc/credentials.h"
 #include "worker/plugins/plugin_options.h"
 
 namespace tilewire::worker {
@@ -24,7 +25,8 @@ struct WorkerOptions {
   int threads = 0;  // 0 for the cores that affinity and the cgroup's quota allow.
   std::string listen = "127.0.0.1:0";
   std::string advertise;  // HOST or HOST:PORT. Empty for `listen`, with the host's name for a wildcard.
-  bool insecure = false;  // Allows `listen` to be other than loopback.
+  bool insecure = false;  // Allows `listen` to be other than loopback without credentials.
+  rpc::Credentials credentials;
   bool shared_memory = true;
   std::string socket_dir;           // For peers in other containers. Empty for an abstract socket.
   int64_t memory_budget_bytes = 0;  // 0 for half of what the host or the cgroup has.

@@ -68,8 +68,14 @@ absl::Status CheckOptions(const StreamOptions& options) {
 }  // namespace
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, absl::Duration timeout) {
+  TW_ASSIGN_OR_RETURN(const rpc::Credentials credentials, rpc::LoadCredentials());
+  return Connect(address, credentials, timeout);
+}
+
+absl::StatusOr<Client> Client::Connect(const std::string& address, const rpc::Credentials& credentials,
+                                       absl::Duration timeout) {
   TW_ASSIGN_OR_RETURN(auto channel, rpc::Dial(address, timeout));
-  return Client(std::move(channel));
+  return Client(std::move(channel), credentials);
 }
 
 absl::StatusOr<std::unique_ptr<Stream>> Client::OpenStream(StreamOptions options) const {

@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "client/cpp/service.h"
 #include "client/cpp/stream.h"
+#include "core/rpc/credentials.h"
 #include "graph/graph.h"
 #include "graph/plugin_ops.h"
 #include "tilewire/v1/vision_graph.pb.h"
@@ -25,10 +26,16 @@ inline constexpr char kDefaultServer[] = "127.0.0.1:7470";
 // Thread-safe and cheap to copy. Streams may outlive it.
 class Client {
  public:
-  // UNAVAILABLE at once if the connection is refused, and after `timeout` if nothing answers.
+  // UNAVAILABLE at once if the connection is refused, and after `timeout` if nothing answers. Takes its
+  // credentials from the environment, as `rpc::LoadCredentials` does.
   static absl::StatusOr<Client> Connect(const std::string& address = kDefaultServer,
                                         absl::Duration timeout = absl::Seconds(3));
-  explicit Client(std::shared_ptr<grpc::Channel> channel) : channel_(std::move(channel)) {}
+  static absl::StatusOr<Client> Connect(const std::string& address, const rpc::Credentials& credentials,
+                                        absl::Duration timeout = absl::Seconds(3));
+
+  // `channel` has its own credentials. These are for links to workers.
+  explicit Client(std::shared_ptr<grpc::Channel> channel, const rpc::Credentials& credentials = {})
+      : channel_(std::move(channel)), credentials_(std::make_shared<rpc::Credentials>(credentials)) {}
 
   // Verifies, places, compiles and warms. A guarantee that is refused has a `RefusalOf`.
   absl::StatusOr<std::unique_ptr<Stream>> OpenStream(StreamOptions options) const;
@@ -56,6 +63,7 @@ class Client {
 
  private:
   std::shared_ptr<grpc::Channel> channel_;
+  std::shared_ptr<const rpc::Credentials> credentials_;
 };
 
 }  // namespace tilewire::client

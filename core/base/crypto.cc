@@ -1,6 +1,7 @@
 #include "core/base/crypto.h"
 
 #include <openssl/crypto.h>
+#include <openssl/hmac.h>
 #include <openssl/sha.h>
 #include <unistd.h>
 
@@ -13,6 +14,14 @@ std::string Sha256Hex(std::string_view bytes) {
   char digest[SHA256_DIGEST_LENGTH];
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
          reinterpret_cast<unsigned char*>(digest));
+  return absl::BytesToHexString({digest, sizeof digest});
+}
+
+std::string HmacSha256Hex(std::string_view key, std::string_view bytes) {
+  char digest[SHA256_DIGEST_LENGTH];
+  TW_CHECK(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
+                reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                reinterpret_cast<unsigned char*>(digest), nullptr) != nullptr);
   return absl::BytesToHexString({digest, sizeof digest});
 }
 

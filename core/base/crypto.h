@@ -8,6 +8,9 @@ namespace tilewire {
 // The SHA-256 of `bytes` in lower-case hexadecimal.
 std::string Sha256Hex(std::string_view bytes);
 
+// Likewise their HMAC-SHA256.
+std::string HmacSha256Hex(std::string_view key, std::string_view bytes);
+
 // 128 unguessable bits in lower-case hexadecimal.
 std::string RandomToken();
 

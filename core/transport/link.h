@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/data/image.h"
+#include "core/rpc/credentials.h"
 #include "core/transport/pool.h"
 #include "tilewire/v1/link.pb.h"
 
@@ -96,6 +97,7 @@ struct Dialled {
 struct DialOptions {
   bool shared_memory = true;
   absl::Duration timeout = absl::Seconds(5);  // For a client, it covers the worker's dialling of its peers.
+  rpc::Credentials credentials;
 };
 
 // Links to a worker by shared memory if that handshake succeeds, and by gRPC if not. If the worker refuses,

@@ -23,6 +23,7 @@ struct ListenerOptions {
   std::string instance;  // Answers `Probe` and names the socket. A hello for another is refused.
   bool shared_memory = true;
   std::string socket_dir;  // Empty for an abstract socket.
+  rpc::Credentials credentials;
 };
 
 class Listener {
