@@ -174,6 +174,20 @@ struct Alternative {
   std::string why_not;
 };
 
+// Who does what, and when: all that `Planner::Adopt` needs, beside the request, to book a plan again.
+struct Chart {
+  struct Window {
+    Budget budget;
+    int barriers = 0;
+    bool shared = false;
+  };
+
+  std::vector<int> seat_of_node;
+  int bands = 1;
+  std::vector<std::vector<std::string>> crews;  // By replica and then band, the worker of each seat.
+  std::vector<Window> windows;                  // For each replica, of its tasks and then its routes.
+};
+
 struct Plan {
   std::vector<Part> parts;  // Producers first.
   std::vector<Replica> replicas;
@@ -186,6 +200,8 @@ struct Plan {
   bool guaranteed = false;
   Prediction prediction;
   std::vector<Alternative> alternatives;  // A few, the best first.
+  int64_t memory_bytes = 0;               // On all its workers.
+  Chart chart;
 };
 
 // Why a guarantee was refused. Either suggestion, with the rest of the request unchanged, would be admitted.

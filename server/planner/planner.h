@@ -92,6 +92,11 @@ class Planner {
   Decision Open(int64_t now_ns, StreamId stream, std::shared_ptr<const Workload> workload,
                 const Request& request);
 
+  // Books a stream that already runs where another planner put it, whether or not there is room. Fails if the
+  // chart does not suit the workload or names an unknown worker.
+  absl::StatusOr<Plan> Adopt(int64_t now_ns, StreamId stream, std::shared_ptr<const Workload> workload,
+                             const Request& request, const Chart& chart, bool guaranteed);
+
   // What `Open` would answer.
   Decision Explain(const Workload& workload, const Request& request) const;
 

@@ -77,6 +77,7 @@ struct Shape {
   int bands = 1;
   Replica replica;
   std::vector<Job> jobs;  // By task.
+  std::vector<int> seat_of_node;
 };
 
 class Workload {
