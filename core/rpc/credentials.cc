@@ -11,7 +11,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "core/base/crypto.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
@@ -21,6 +20,7 @@
 namespace tilewire::rpc {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr size_t kMaxFileBytes = 4 * kMiB;
 constexpr size_t kMinTokenBytes = 16;
 constexpr size_t kMaxTokenBytes = 512;
@@ -29,8 +29,6 @@ std::string_view Variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
-
-std::string_view WithoutMark(std::string_view text) { return absl::StripPrefix(text, "\xEF\xBB\xBF"); }
 
 // Empty if there is no such file.
 absl::StatusOr<std::string> ReadIfPresent(const std::filesystem::path& file) {
@@ -47,8 +45,9 @@ absl::StatusOr<std::string> ReadIfPresent(const std::filesystem::path& file) {
     text.append(block, count);
     if (text.size() > kMaxFileBytes) return unusable("it is past the limit of 4 MiB");
   }
-  if (absl::StripAsciiWhitespace(WithoutMark(text)).empty()) return unusable("it is empty");
-  return std::string(WithoutMark(text));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (absl::StripAsciiWhitespace(text).empty()) return unusable("it is empty");
+  return text;
 }
 
 absl::StatusOr<Credentials> ReadFolder(const std::filesystem::path& folder) {
