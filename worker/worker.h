@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/rpc/credentials.h"
+#include "kernels/inference/model_options.h"
 #include "worker/plugins/plugin_options.h"
 
 namespace tilewire::worker {
@@ -36,6 +37,7 @@ struct WorkerOptions {
   double watts = 0;       // Of one busy thread. 0 leaves it to the planner.
   std::string queue_order = "edf";  // Or "fifo", for experiments: guarantees do not hold under it.
   plugins::PluginOptions plugins;
+  inference::ModelOptions models;
 
   // These two change the whole process. Empty and 0 leave it as it is.
   std::string cores;  // Such as "0,2-5".
