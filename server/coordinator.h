@@ -21,7 +21,8 @@ struct ClientLimits {
 
 struct CoordinatorOptions {
   std::string listen = "127.0.0.1:7470";
-  bool insecure = false;  // Allows `listen` to be other than loopback without credentials.
+  bool insecure = false;       // Allows `listen` to be other than loopback without credentials.
+  std::string metrics_listen;  // HOST:PORT for `/metrics` and `/targets`. Empty for none.
   absl::Duration heartbeat_period = absl::Milliseconds(500);
   absl::Duration heartbeat_timeout = absl::Seconds(2);  // A worker that is silent this long is lost.
   absl::Duration failover_wait =

@@ -25,8 +25,9 @@ struct WorkerOptions {
   std::vector<std::string> labels;
   int threads = 0;  // 0 for the cores that affinity and the cgroup's quota allow.
   std::string listen = "127.0.0.1:0";
-  std::string advertise;  // HOST or HOST:PORT. Empty for `listen`, with the host's name for a wildcard.
-  bool insecure = false;  // Allows `listen` to be other than loopback without credentials.
+  std::string advertise;       // HOST or HOST:PORT. Empty for `listen`, with the host's name for a wildcard.
+  bool insecure = false;       // Allows `listen` to be other than loopback without credentials.
+  std::string metrics_listen;  // HOST:PORT for `/metrics`. Empty for none.
   rpc::Credentials credentials;
   bool shared_memory = true;
   std::string socket_dir;           // For peers in other containers. Empty for an abstract socket.

@@ -21,6 +21,7 @@ namespace {
 struct Index {
   struct Entry {
     std::weak_ptr<Pool> pool;
+    size_t bytes = 0;
     std::vector<std::function<void()>> last_actions;
   };
 
@@ -74,7 +75,7 @@ absl::StatusOr<std::shared_ptr<Pool>> Pool::Map(UniqueFd fd) {
   std::shared_ptr<Pool> pool(new Pool(std::move(fd), {static_cast<std::byte*>(data), bytes}));
   Index& index = TheIndex();
   const absl::MutexLock lock(&index.mu);
-  index.pools[pool->bytes().data() + bytes] = {pool};
+  index.pools[pool->bytes().data() + bytes] = {pool, bytes};
   return pool;
 }
 
@@ -102,6 +103,14 @@ void BeforeUnmapping(const Pool& pool, std::function<void()> action) {
   Index& index = TheIndex();
   const absl::MutexLock lock(&index.mu);
   index.pools.at(pool.bytes().data() + pool.bytes().size()).last_actions.push_back(std::move(action));
+}
+
+PoolUse MappedPools() {
+  Index& index = TheIndex();
+  const absl::MutexLock lock(&index.mu);
+  PoolUse use{.count = index.pools.size()};
+  for (const auto& [end, entry] : index.pools) use.bytes += entry.bytes;
+  return use;
 }
 
 }  // namespace tilewire::transport
