@@ -117,8 +117,6 @@ int Bits(Format format) { return 8 * SampleBytes(Info(format).sample); }
 
 }  // namespace
 
-bool IsYuv(Format format) { return Info(format).channels[0].name == 'y'; }
-
 absl::StatusOr<Image> ConvertPicture(Image picture, Format format) {
   const ImageSpec from = picture.spec();
   if (from.format == format) return picture;
