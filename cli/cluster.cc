@@ -33,17 +33,13 @@ std::vector<std::string> PinsOf(const graph::Graph& graph) {
   return {pins.begin(), pins.end()};
 }
 
-// The targets other than the CPU that the flags or the graph name.
-absl::StatusOr<std::vector<std::string>> DevicesOf(const ClusterFlags& flags, const graph::Graph& graph) {
+// The targets that the flags or the graph name.
+std::vector<std::string> TargetsOf(const ClusterFlags& flags, const graph::Graph& graph) {
   std::set<std::string> names;
-  if (!flags.target.empty()) {
-    TW_ASSIGN_OR_RETURN(const std::string name, targets::FindTarget(flags.target));
-    names.insert(name);
-  }
+  if (!flags.target.empty()) names.insert(flags.target);
   for (const graph::Node& node : graph.nodes)
     names.insert(targets::FindTarget(node.target).value_or(targets::kCpu));
-  names.erase(targets::kCpu);
-  return std::vector(names.begin(), names.end());
+  return {names.begin(), names.end()};
 }
 
 }  // namespace
@@ -71,16 +67,20 @@ Flags ClusterFlags::DeclarePlacement() {
   return Join({DeclareTarget(), placement});
 }
 
+Flags ClusterFlags::DeclareEmbedded() {
+  return {{"--threads", &threads, "N", "Compute threads for each embedded worker (default: all cores)", false,
+           1, 1024},
+          devices.DeclareSimulation(usual_simulation)};
+}
+
 Flags ClusterFlags::DeclareStream() {
-  return {
-      {"--threads", &threads, "N", "Compute threads for each embedded worker (default: all cores)", false, 1,
-       1024},
+  const Flags stream = {
       {"--in-flight", &in_flight, "N", "Frames that each replica works on at once", false, 1,
        kMaxFramesInFlight},
-      devices.DeclareSimulation(usual_simulation),
       {"--no-shm", Off{&shared_memory}, "", "Send pixels over gRPC, even on one host"},
       {"--gateway", &gateway, "", "Send frames through the coordinator, not straight to the workers"},
   };
+  return Join({DeclareEmbedded(), stream});
 }
 
 absl::StatusOr<client::Client> ConnectTo(const std::string& address) {
@@ -111,11 +111,8 @@ absl::StatusOr<GraphFile> LoadGraph(const GraphFlags& graph, const ClusterFlags&
 }
 
 absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Open(const ClusterFlags& flags, const graph::Graph& graph) {
+  if (flags.server.empty()) return Embed(flags, PinsOf(graph), TargetsOf(flags, graph));
   std::unique_ptr<Cluster> cluster(new Cluster(flags));
-  if (flags.server.empty()) {
-    TW_RETURN_IF_ERROR(cluster->StartEmbedded(graph));
-    return cluster;
-  }
   if (!flags.devices.profiles.empty() || !flags.devices.simulation.empty()) {
     return absl::InvalidArgumentError(
         "--profile and --simulation cannot go with --server, whose workers have their own; start a worker "
@@ -126,14 +123,26 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Open(const ClusterFlags& flags
   return cluster;
 }
 
-absl::Status Cluster::StartEmbedded(const graph::Graph& graph) {
+absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Embed(const ClusterFlags& flags,
+                                                        const std::vector<std::string>& labels,
+                                                        const std::vector<std::string>& devices) {
+  std::set<std::string> kinds;
+  for (const std::string& device : devices) {
+    TW_ASSIGN_OR_RETURN(const std::string kind, targets::FindTarget(device));
+    if (kind != targets::kCpu) kinds.insert(kind);
+  }
+  std::unique_ptr<Cluster> cluster(new Cluster(flags));
+  TW_RETURN_IF_ERROR(cluster->StartEmbedded(labels, {kinds.begin(), kinds.end()}));
+  return cluster;
+}
+
+absl::Status Cluster::StartEmbedded(const std::vector<std::string>& labels, std::vector<std::string> kinds) {
   const int workers = std::max(flags_.replicas, 1) * std::max(flags_.bands, 1);
   if (workers > kMaxEmbeddedWorkers) {
     return absl::InvalidArgumentError(
         absl::StrFormat("--replicas and --bands ask for %d workers, past the limit of %d without --server",
                         workers, kMaxEmbeddedWorkers));
   }
-  TW_ASSIGN_OR_RETURN(std::vector<std::string> kinds, DevicesOf(flags_, graph));
   TW_ASSIGN_OR_RETURN(auto profiles, flags_.devices.ProfilesFor(kinds));
   SetLogLevel(LogLevel::kError);  // Whatever the daemons would warn of comes back as a status.
   // The worker cannot die alone, so silence only means that the process was paused, as by Ctrl-Z.
@@ -145,7 +154,7 @@ absl::Status Cluster::StartEmbedded(const graph::Graph& graph) {
                                   .target = target,
                                   .profile = profiles[target],
                                   .plan_only = flags_.plan_only,
-                                  .labels = PinsOf(graph),
+                                  .labels = labels,
                                   .shared_memory = flags_.shared_memory,
                                   .calibrate = false};
     if (target == targets::kCpu) {

@@ -20,7 +20,8 @@ struct ClusterFlags {
   Flags DeclareOps();        // What decides which ops there are.
   Flags DeclareTarget();     // That, and which of them can run.
   Flags DeclarePlacement();  // Those, and what else a plan depends on.
-  Flags DeclareStream();     // What only a running stream does.
+  Flags DeclareEmbedded();   // How embedded workers compute.
+  Flags DeclareStream();     // That, and what else only a running stream does.
 
   std::string server;
   plugins::PluginOptions plugins;
@@ -53,7 +54,13 @@ class Cluster {
   // `graph`.
   static absl::StatusOr<std::unique_ptr<Cluster>> Open(const ClusterFlags& flags, const graph::Graph& graph);
 
+  // As `Open` without a server, for graphs to come, with these `worker` and `target` pins.
+  static absl::StatusOr<std::unique_ptr<Cluster>> Embed(const ClusterFlags& flags,
+                                                        const std::vector<std::string>& labels,
+                                                        const std::vector<std::string>& devices);
+
   const client::Client& client() const { return *client_; }
+  std::string address() const { return coordinator_ ? coordinator_->address() : flags_.server; }
 
   // Options for a lossless stream of `graph`, which is sized, as the flags ask.
   client::StreamOptions OptionsFor(const graph::VerifiedGraph& graph) const;
@@ -63,7 +70,7 @@ class Cluster {
 
  private:
   explicit Cluster(ClusterFlags flags) : flags_(std::move(flags)) {}
-  absl::Status StartEmbedded(const graph::Graph& graph);
+  absl::Status StartEmbedded(const std::vector<std::string>& labels, std::vector<std::string> kinds);
 
   const ClusterFlags flags_;
   std::unique_ptr<server::Coordinator> coordinator_;

@@ -25,7 +25,7 @@ ExitCode Main(int argc, const char* const* argv) {
   media::SilenceCodecLibraries();
   const Command commands[] = {RunCommand(),    VerifyCommand(), ExplainCommand(),  OpsCommand(),
                               BenchCommand(),  EmitCommand(),   SimulateCommand(), ServerCommand(),
-                              WorkerCommand(), StatusCommand(), UpCommand()};
+                              WorkerCommand(), StatusCommand(), UpCommand(),       PrivateCommand()};
   const absl::Status status = Dispatch(commands, argc, argv);
   if (!status.ok()) Complain(status);
   return ExitCodeOf(status.code());

@@ -16,5 +16,6 @@ Command ServerCommand();
 Command WorkerCommand();
 Command StatusCommand();
 Command UpCommand();
+Command PrivateCommand();
 
 }  // namespace tilewire::cli
