@@ -6,8 +6,6 @@
 
 namespace tilewire::media {
 
-bool IsYuv(Format format);
-
 // `picture` is as a file held it: rgb, rgbx or one channel. Values are never scaled, and a conversion that
 // would lose depth is INVALID_ARGUMENT. Colour follows the formulas of the `color_convert` op.
 absl::StatusOr<Image> ConvertPicture(Image picture, Format format);
