@@ -1,0 +1,1 @@
+"""The messages of proto/tilewire/v1, as protoc generates them."""
