@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs a graph on one picture through the Run call, with nothing but stock gRPC stubs.
+"""Gets a picture's edges and statistics from the Run call, with nothing but stock gRPC stubs.
 
 Generate the stubs once, from the repository's root:
 
@@ -12,8 +12,8 @@ Then, with `tilewire up` running:
     PYTHONPATH=build/python /usr/bin/python3 examples/python/run_graph.py photo.jpg edges.png
 """
 
-# gRPC and the generated stubs come without types.
-# mypy: disable-error-code="import-untyped,import-not-found"
+# gRPC's generated stubs come without types.
+# mypy: disable-error-code="no-untyped-call"
 
 import argparse
 import sys
@@ -21,6 +21,7 @@ from pathlib import Path
 
 import grpc
 from google.protobuf import json_format
+
 from tilewire.v1 import vision_graph_pb2, vision_graph_pb2_grpc
 
 MAX_MESSAGE_BYTES = 256 << 20
@@ -30,23 +31,26 @@ GRAPH = {
     "name": "edges",
     "inputs": [{"name": "gray", "format": "u8"}],
     "nodes": [
+        {"op": "mean_stddev", "inputs": ["gray"], "outputs": ["mean", "stddev"]},
         {"op": "gaussian_3x3", "inputs": ["gray"], "outputs": ["blurred"]},
         {"op": "sobel_3x3", "inputs": ["blurred"], "outputs": ["gx", "gy"]},
         {"op": "magnitude", "inputs": ["gx", "gy"], "outputs": ["strength"]},
         {"op": "threshold", "inputs": ["strength"], "outputs": ["edges"], "params": {"value": 100}},
     ],
-    "outputs": ["edges"],
+    "outputs": ["edges", "mean", "stddev"],
 }
 
 
 def find_edges(server: str, picture: bytes) -> bytes:
-    """Returns the edges of a PNG or a JPEG, as a PNG."""
+    """Prints the statistics of a PNG or a JPEG, and returns its edges as a PNG."""
     request = vision_graph_pb2.RunRequest(output_encodings={"edges": "png"})
     request.inputs["gray"].encoded = picture
     json_format.ParseDict(GRAPH, request.graph)
     with grpc.insecure_channel(server, [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]) as channel:
         response = vision_graph_pb2_grpc.VisionGraphStub(channel).Run(request, timeout=60)
     print(f"frame time: {response.frame_time.ToMicroseconds() / 1000:.2f} ms", file=sys.stderr)
+    for name in ("mean", "stddev"):
+        print(f"{name}: {response.outputs[name].scalar.real:.3f}")
     return bytes(response.outputs["edges"].encoded)
 
 
