@@ -10,6 +10,8 @@ endfunction()
 
 tilewire_benchmark(compute opencv::core opencv::imgproc)
 tilewire_benchmark(planner tilewire_planner)
+tilewire_benchmark(python)
+add_dependencies(python_bench tilewire)
 tilewire_benchmark(cameron tilewire_fpga)
 tilewire_benchmark(synthesis tilewire_fpga_emit)
 target_sources(synthesis_bench PRIVATE cameron/kernels.cc)

@@ -3,15 +3,12 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "bench/common/in_process.h"
 
 namespace tilewire::bench {
-
-// Fills a response from a request, on the server's side.
-using Serve = std::function<void(std::span<const std::byte> request, std::span<std::byte> response)>;
 
 // Returns frames a second, with up to `in_flight` of them on their way at once.
 absl::StatusOr<double> BareTcpRate(std::span<const std::byte> request, size_t response_bytes, int frames,

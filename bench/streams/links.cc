@@ -1,15 +1,13 @@
 // What links, cuts and replicas cost or gain, each beside its baseline, in turns.
 #include "absl/strings/str_format.h"
+#include "bench/common/in_process.h"
 #include "bench/common/timing.h"
 #include "bench/streams/bare_tcp.h"
 #include "bench/streams/relay.h"
 #include "bench/streams/sections.h"
 #include "core/base/status_macros.h"
-#include "graph/program.h"
 #include "graph/verifier.h"
-#include "kernels/cpu/cpu_backend.h"
 #include "tests/testing/cluster/local_cluster.h"
-#include "worker/compute_pool.h"
 
 namespace tilewire::bench {
 namespace {
@@ -83,19 +81,6 @@ class Rig {
   const Subject& subject;
   std::unique_ptr<test::LocalCluster> cluster;
 };
-
-// The same kernel, called in this process on one thread.
-absl::StatusOr<Serve> InProcess(const graph::VerifiedGraph& graph) {
-  TW_ASSIGN_OR_RETURN(const auto backend, cpu::MakeCpuBackend());
-  const FusedKernel kernel = graph::BuildProgram(graph).kernel;
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<Executable> executable, backend->Compile(kernel));
-  return [=, pool = std::make_shared<worker::ComputePool>(1)](std::span<const std::byte> in,
-                                                              std::span<std::byte> out) {
-    const ConstImageView input = PackedView(kernel.pipeline.inputs[0], in.data());
-    const ImageView output = PackedView(kernel.pipeline.outputs[0], out.data());
-    pool->Run(*executable, kernel, {{&input, 1}, {&output, 1}, kernel.pipeline.scalars});
-  };
-}
 
 absl::Status MeasureSameHost(const Rig& rig, const Serve& in_process) {
   const Stopwatch cold;
