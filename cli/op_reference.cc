@@ -72,7 +72,7 @@ Rows ParamRows(const ops::OpDef& op) {
 
 std::string FormatsOf(const ops::PortDef& port) {
   if (!port.kind) return "any value";
-  if (port.kind == Kind::kKeypoints) return Name(*port.kind);
+  if (IsList(*port.kind)) return Name(*port.kind);
   if (port.formats.size() == AllFormats().size()) return "any format";
   return absl::StrJoin(port.formats, ", ", [](std::string* out, Format format) { *out += Name(format); }) +
          (port.kind == Kind::kImage ? "" : " " + Name(*port.kind));

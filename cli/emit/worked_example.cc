@@ -18,7 +18,7 @@ constexpr int kFloatSpan = 64;
 // Patches of flat ground, faint noise and full noise, so that both sides of a threshold are reached.
 Image Pattern(const ValueSpec& spec, std::minstd_rand& random) {
   Image image(spec);
-  if (spec.kind == Kind::kKeypoints) return image;
+  if (IsList(spec.kind)) return image;
   const SampleType type = Info(spec.format).sample;
   for (int plane = 0; plane < spec.planes(); ++plane) {
     for (int y = 0; y < spec.PlaneRows(plane); ++y) {

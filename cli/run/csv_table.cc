@@ -10,28 +10,29 @@
 #include "cli/run/number_text.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "core/base/utf8.h"
 
 namespace tilewire::cli {
 namespace {
 
 constexpr std::string_view kSeparators = ";\t|, ";  // By precedence.
 
-// Only ASCII can matter in a table of numbers, so UTF-16 needs no real decoding.
 std::string PlainText(std::string_view bytes) {
-  std::string text;
-  if (const bool big = bytes.starts_with("\xFE\xFF"); big || bytes.starts_with("\xFF\xFE")) {
-    for (size_t i = 2; i + 1 < bytes.size(); i += 2) text += bytes[i + !big] == 0 ? bytes[i + big] : '?';
-  } else {
-    text = bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
+  const bool big = bytes.starts_with("\xFE\xFF");
+  const std::string text = big || bytes.starts_with("\xFF\xFE")
+                               ? FromWideText(bytes.substr(2, bytes.size() / 2 * 2 - 2), 2, big)
+                               : std::string(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
   return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "}, {"\xE2\x88\x92", "-"}});
 }
 
 std::vector<std::string> Cells(std::string_view line, std::string_view separators) {
   std::vector<std::string> cells(1);
   bool quoted = false;
-  for (char c : line) {
-    if (c == '"') {
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (quoted && line.substr(i, 2) == R"("")") {
+      cells.back() += line[i++];
+    } else if (c == '"') {
       quoted = !quoted;
     } else if (quoted || separators.find(c) == separators.npos) {
       cells.back() += c;

@@ -90,15 +90,17 @@ absl::Status CheckNothingIsOverwritten(const std::vector<Output>& outputs, const
 absl::StatusOr<Output> Output::Open(const Binding& binding, const Inputs& inputs, double fps) {
   const fs::path path = binding.paths[0];
   const ValueSpec& spec = binding.value->spec;
-  const bool printed = path == kStandardOutput;
-  if (printed && IsPicture(spec)) {
-    return absl::InvalidArgumentError("only scalars, tensors and keypoints can go to stdout; name a file");
+  const bool lines = FrameTable::IsLinesPath(path);
+  if (lines && IsPicture(spec)) {
+    return absl::InvalidArgumentError(
+        "only scalars, tensors, keypoints and detections can go to stdout or JSON Lines; name a picture or a "
+        "video");
   }
   Output output;
   output.name_ = binding.value->name;
   output.spec_ = spec;
   output.path_of_ = ParsePattern(path);
-  if (output.path_of_ == nullptr && !printed && IsFolder(path, inputs))
+  if (output.path_of_ == nullptr && !lines && IsFolder(path, inputs))
     output.path_of_ = FolderPaths(path, inputs, spec);
   const bool many_files = output.path_of_ != nullptr;
   if (!many_files) output.path_of_ = [file = path](int64_t) { return file; };
@@ -107,7 +109,7 @@ absl::StatusOr<Output> Output::Open(const Binding& binding, const Inputs& inputs
     TW_ASSIGN_OR_RETURN(output.video_, media::VideoWriter::Create(path, spec.format, fps));
     return output;
   }
-  if (printed || (!many_files && !IsPicture(spec) && inputs.is_sequence() && IsTextPath(path))) {
+  if (!many_files && (lines || (!IsPicture(spec) && inputs.is_sequence() && IsTextPath(path)))) {
     TW_ASSIGN_OR_RETURN(output.table_, FrameTable::Create(path, *binding.value,
                                                           inputs.is_sequence() ? inputs.frame_files()
                                                                                : std::vector<fs::path>()));
@@ -118,7 +120,7 @@ absl::StatusOr<Output> Output::Open(const Binding& binding, const Inputs& inputs
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s holds one %s, but the input is a sequence; write %s, a folder (out/) or a pattern (out/%%04d.%s)",
         media::QuotedPath(path), IsPicture(spec) ? "picture" : "frame",
-        IsPicture(spec) ? "a video (out.mp4)" : "a table (out.csv or out.json)",
+        IsPicture(spec) ? "a video (out.mp4)" : "a table (out.csv, out.json or out.jsonl)",
         IsPicture(spec) ? "png" : "npy"));
   }
   for (const fs::path& file : output.FilesOfFrame(0)) {
@@ -133,15 +135,15 @@ std::vector<fs::path> Output::FilesOfFrame(int64_t frame) const {
   return path == kStandardOutput ? std::vector<fs::path>() : FilesOf(path, spec_);
 }
 
-absl::Status Output::Write(int64_t frame, const TypedView& value) {
-  if (table_) return table_->Write(frame, value);
-  return video_ ? video_->Write(value) : WriteValue(path_of_(frame), value);
+absl::Status Output::Write(const FrameStamp& stamp, const TypedView& value) {
+  if (table_) return table_->Write(stamp, value);
+  return video_ ? video_->Write(value) : WriteValue(path_of_(stamp.frame), value);
 }
 
 // An earlier video goes too. `Finish` puts the new one in its place, if that has any frame.
-absl::Status Output::Skip(int64_t frame) {
-  if (table_) return absl::OkStatus();
-  for (const fs::path& path : FilesOfFrame(frame)) {
+absl::Status Output::Skip(const FrameStamp& stamp, std::string_view status, std::string_view reason) {
+  if (table_) return table_->WriteGap(stamp, status, reason);
+  for (const fs::path& path : FilesOfFrame(stamp.frame)) {
     std::error_code error;
     if (!fs::is_regular_file(path, error) || fs::remove(path, error) || !error) continue;
     return absl::InternalError(absl::StrFormat("cannot remove %s, which is left from an earlier run: %s",

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -26,10 +27,11 @@ class Output {
   std::vector<std::filesystem::path> FilesOfFrame(int64_t frame) const;
 
   // Frames come in order, and may leave gaps.
-  absl::Status Write(int64_t frame, const TypedView& value);
+  absl::Status Write(const FrameStamp& stamp, const TypedView& value);
 
-  // In place of `Write`. Removes the frame's file, which would pass for its result; a table leaves it out.
-  absl::Status Skip(int64_t frame);
+  // In place of `Write`. Removes the frame's file, which would pass for its result. JSON Lines mark the gap
+  // with `status`, such as "skipped", and other tables leave the frame out.
+  absl::Status Skip(const FrameStamp& stamp, std::string_view status, std::string_view reason);
 
   // Without this call, a video or a table is not kept.
   absl::Status Finish();

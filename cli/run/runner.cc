@@ -16,6 +16,14 @@ std::vector<ImageSpec> SpecsOf(const InputFrame& frame) {
   return specs;
 }
 
+// The video's file, or else the first input's name.
+std::string CameraOf(const Inputs& inputs, const InputFrame& frame) {
+  for (const std::filesystem::path& file : inputs.AllFiles()) {
+    if (media::IsVideoPath(file)) return file;
+  }
+  return frame.varying.empty() ? "" : frame.varying.begin()->first;
+}
+
 }  // namespace
 
 absl::StatusOr<RunTally> Runner::Run() {
@@ -58,6 +66,7 @@ absl::Status Runner::OpenStream(const InputFrame& frame) {
   }
   stream_ = *std::move(stream);
   stream_specs_ = SpecsOf(frame);
+  if (camera_.empty()) camera_ = CameraOf(inputs_, frame);
   writer_ = std::thread([this] { WriteResults(); });
   return absl::OkStatus();
 }
@@ -86,10 +95,13 @@ absl::Status Runner::Write(const client::FrameResult& result) {
     return WithContext(Broken(result.error), inputs_.FrameName(index));
   if (result.state_reset) NoteReset(index, "the stream moved to other workers");
   if (trace_ != nullptr) trace_->Add(result, index);
+  FrameStamp stamp = {index, camera_};
+  if (inputs_.fps() > 0) stamp.timestamp_s = static_cast<double>(index) / inputs_.fps();
   for (Output& output : outputs_) {
     const auto buffer = result.outputs.find(output.name());
-    const absl::Status status =
-        buffer == result.outputs.end() ? output.Skip(index) : output.Write(index, buffer->second.typed());
+    const absl::Status status = buffer == result.outputs.end()
+                                    ? output.Skip(stamp, "skipped", std::string(result.error.message()))
+                                    : output.Write(stamp, buffer->second.typed());
     if (!status.ok()) return inputs_.is_sequence() ? WithContext(status, inputs_.FrameName(index)) : status;
   }
   progress_.Advance();

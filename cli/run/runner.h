@@ -62,6 +62,7 @@ class Runner {
   // These change only while there is no writer.
   std::unique_ptr<client::Stream> stream_;
   std::vector<ImageSpec> stream_specs_;
+  std::string camera_;
   std::thread writer_;
 
   absl::Mutex mu_;

@@ -7,11 +7,14 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "cli/console.h"
 #include "cli/run/csv_table.h"
 #include "cli/run/number_text.h"
+#include "cli/run/value_text.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "core/data/list_builder.h"
 #include "graph/fault.h"
 #include "graph/yaml_tree.h"
 
@@ -20,8 +23,6 @@ namespace {
 
 using graph::YamlNode;
 using Texts = std::vector<std::string>;
-
-constexpr size_t kFields = std::size(kKeypointFields);
 
 absl::Status AtLine(int line, const absl::Status& status) {
   return status.ok() ? status : WithContext(status, absl::StrFormat("line %d", line));
@@ -41,55 +42,76 @@ absl::Status SetNumber(const std::string& text, int line, int64_t index, TypedVa
   return AtLine(line, value.SetNumber(index, number));
 }
 
-// Where each of kKeypointFields stands among a point's cells.
-class Columns {
+// Gathers a list from the cells of its records.
+class RecordReader {
  public:
-  Columns() = default;  // In order, without names.
+  explicit RecordReader(Kind kind) : form_(RecordFormOf(kind)), list_(kind) {}
 
-  // Other names are ignored, unless they look like a slip.
-  static absl::StatusOr<Columns> Named(const Texts& names, int line) {
-    const Texts fields(std::begin(kKeypointFields), std::end(kKeypointFields));
-    Columns columns;
-    columns.cells_ = names.size();
+  const RecordForm& form() const { return form_; }
+
+  // The cells that follow have these names. Other names are ignored, unless they look like a slip.
+  absl::Status SetNames(const Texts& names, int line) {
+    cells_ = names.size();
+    places_.assign(form_.fields.size(), std::nullopt);
     for (size_t i = 0; i < names.size(); ++i) {
-      const auto field = std::ranges::find_if(fields, [&](const auto& f) { return SameName(f, names[i]); });
-      if (field != fields.end()) {
-        if (columns.places_[field - fields.begin()])
-          return Unexpected(line, "each name once", Quoted(names[i]) + " twice");
-        columns.places_[field - fields.begin()] = i;
+      if (const std::optional<size_t> field = form_.FieldNamed(names[i])) {
+        if (places_[*field])
+          return Unexpected(line, "each name once", Quoted(form_.fields[*field]) + " twice");
+        places_[*field] = i;
       } else if (SameName(names[i], "frame")) {
-        return Unexpected(line, "the points of one frame",
-                          "'frame'; keep one frame's points, without that column");
-      } else if (const std::string hint = DidYouMean(names[i], std::span(fields).subspan(2)); !hint.empty()) {
-        return Unexpected(line, "a field of a keypoint", Quoted(names[i]) + hint);
+        return Unexpected(line, "the " + form_.noun + "s of one frame",
+                          "'frame'; keep one frame's, without that column");
+      } else if (const std::string hint = DidYouMean(names[i], std::span(form_.fields).subspan(2));
+                 !hint.empty()) {
+        return Unexpected(line, "a field of a " + form_.noun, Quoted(names[i]) + hint);
       }
     }
-    if (!columns.places_[0] || !columns.places_[1])
-      return Unexpected(line, "both x and y", "a point without");
-    return columns;
+    for (size_t field = 0; field < form_.required; ++field) {
+      if (places_[field]) continue;
+      return Unexpected(line, FieldList(0, form_.required), "no " + form_.fields[field]);
+    }
+    return absl::OkStatus();
   }
 
-  absl::StatusOr<Keypoint> Read(const Texts& cells, int line) const {
-    if (cells_ ? cells.size() > *cells_ : cells.size() < 2 || cells.size() > kFields) {
-      return Unexpected(line,
-                        cells_ ? Count(static_cast<int64_t>(*cells_), "cell")
-                               : "x, y and perhaps strength and tracking_status",
-                        Count(std::ssize(cells), "cell"));
+  // The cells that follow are in the order of the fields, as they are at first.
+  void ClearNames() { cells_.reset(); }
+
+  absl::Status Add(const Texts& cells, int line, bool from_csv) {
+    const size_t fields = form_.fields.size();
+    if (cells_ ? cells.size() > *cells_ : cells.size() < form_.required || cells.size() > fields) {
+      return Unexpected(
+          line,
+          cells_ ? Count(static_cast<int64_t>(*cells_), "cell")
+                 : FieldList(0, form_.required) + " and perhaps " + FieldList(form_.required, fields),
+          Count(std::ssize(cells), "cell"));
     }
-    KeypointNumbers numbers;
-    for (size_t field = 0; field < kFields; ++field) {
+    std::vector<std::optional<double>> numbers(form_.numbers);
+    std::string label;
+    for (size_t field = 0; field < fields; ++field) {
       const std::optional<size_t> place = cells_ ? places_[field] : field;
       if (!place || (!cells_ && field >= cells.size())) continue;
-      TW_ASSIGN_OR_RETURN(numbers.fields[field], NumberOf(*place < cells.size() ? cells[*place] : "", line));
+      const std::string cell = *place < cells.size() ? cells[*place] : "";
+      if (field < form_.numbers) {
+        TW_ASSIGN_OR_RETURN(numbers[field], NumberOf(cell, line));
+      } else {
+        const bool guarded = from_csv && cell.starts_with('\'') && cell.find_first_of(kFormulaMarks) == 1;
+        label = cell.substr(guarded ? 1 : 0);
+      }
     }
-    absl::StatusOr<Keypoint> point = numbers.ToKeypoint();
-    TW_RETURN_IF_ERROR(AtLine(line, point.status()));
-    return point;
+    return AtLine(line, list_.Add(numbers, label));
+  }
+
+  absl::StatusOr<TypedValue> Finish() const { return list_.Finish(); }
+
+  std::string FieldList(size_t begin, size_t end) const {
+    return absl::StrJoin(form_.fields.begin() + begin, form_.fields.begin() + end, ", ");
   }
 
  private:
-  std::optional<size_t> cells_;  // Set if they have names.
-  std::optional<size_t> places_[kFields];
+  const RecordForm form_;
+  ListBuilder list_;
+  std::optional<size_t> cells_;                // Set if they have names.
+  std::vector<std::optional<size_t>> places_;  // Then, by field, where it stands among them.
 };
 
 // The reader of graph files copes with every encoding and keeps the lines, but its messages speak of graphs.
@@ -123,42 +145,43 @@ absl::Status ReadNested(const YamlNode& node, std::span<const int> shape, int64_
   return absl::OkStatus();
 }
 
-absl::StatusOr<Keypoint> PointFromJson(const YamlNode& node) {
+absl::Status ReadRecord(const YamlNode& node, RecordReader& reader) {
   const bool named = node.kind == YamlNode::Kind::kMapping;
   if (!named && node.kind != YamlNode::Kind::kList) {
-    return Unexpected(node.line, R"(a point, such as {"x": 1, "y": 2} or [1, 2])", Described(node));
+    return Unexpected(node.line, "an object or a list with " + reader.FieldList(0, reader.form().required),
+                      Described(node));
   }
   Texts names;
   Texts cells;
   for (size_t i = 0; i < node.children.size(); ++i) {
     (named && i % 2 == 0 ? names : cells).push_back(node.children[i]->text);
   }
-  TW_ASSIGN_OR_RETURN(const Columns columns, named ? Columns::Named(names, node.line) : Columns());
-  return columns.Read(cells, node.line);
+  reader.ClearNames();
+  if (named) TW_RETURN_IF_ERROR(reader.SetNames(names, node.line));
+  return reader.Add(cells, node.line, /*from_csv=*/false);
 }
 
 bool NamesAnAxis(const CsvRow& row, const char* axis) {
   return std::ranges::any_of(row.cells, [&](const std::string& cell) { return SameName(cell, axis); });
 }
 
-absl::StatusOr<TypedValue> KeypointsFromCsv(std::span<const CsvRow> rows) {
-  Columns columns;
-  const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
-    return NamesAnAxis(row, "x") && NamesAnAxis(row, "y") && (!row.comment || row.cells.size() <= kFields);
+absl::StatusOr<TypedValue> ListFromCsv(std::span<const CsvRow> rows, Kind kind) {
+  RecordReader reader(kind);
+  const auto header = std::ranges::find_if(rows, [&](const CsvRow& row) {
+    return NamesAnAxis(row, "x") && NamesAnAxis(row, "y") &&
+           (!row.comment || row.cells.size() <= reader.form().fields.size());
   });
   const auto is_data = [](const CsvRow& row) {
     return !row.comment && row.cells.size() > 1 && ParseNumber(row.cells[0]);
   };
   if (header != rows.end() && std::none_of(rows.begin(), header, is_data)) {
-    TW_ASSIGN_OR_RETURN(columns, Columns::Named(header->cells, header->line));
+    TW_RETURN_IF_ERROR(reader.SetNames(header->cells, header->line));
     rows = rows.subspan(header - rows.begin() + 1);
   }
-  std::vector<Keypoint> points;
   for (const CsvRow& row : rows) {
-    if (row.comment) continue;
-    TW_ASSIGN_OR_RETURN(points.emplace_back(), columns.Read(row.cells, row.line));
+    if (!row.comment) TW_RETURN_IF_ERROR(reader.Add(row.cells, row.line, /*from_csv=*/true));
   }
-  return MakeKeypoints(points);
+  return reader.Finish();
 }
 
 absl::StatusOr<TypedValue> NumbersFromCsv(std::vector<CsvRow> rows, const ValueSpec& declared) {
@@ -194,25 +217,22 @@ absl::StatusOr<TypedValue> NumbersFromCsv(std::vector<CsvRow> rows, const ValueS
 
 absl::StatusOr<TypedValue> ValueFromJson(std::string_view bytes, const ValueSpec& declared) {
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseJson(bytes));
-  if (declared.kind != Kind::kKeypoints) {
+  if (!IsList(declared.kind)) {
     TypedValue value(declared);
     int64_t next = 0;
     TW_RETURN_IF_ERROR(ReadNested(*root, declared.shape, next, value));
     return value;
   }
   if (root->kind != YamlNode::Kind::kList)
-    return Unexpected(root->line, "a list of points", Described(*root));
-  std::vector<Keypoint> points;
-  for (const auto& child : root->children) {
-    TW_ASSIGN_OR_RETURN(points.emplace_back(), PointFromJson(*child));
-  }
-  return MakeKeypoints(points);
+    return Unexpected(root->line, "a list of " + Name(declared.kind), Described(*root));
+  RecordReader reader(declared.kind);
+  for (const auto& child : root->children) TW_RETURN_IF_ERROR(ReadRecord(*child, reader));
+  return reader.Finish();
 }
 
 absl::StatusOr<TypedValue> ValueFromCsv(std::string_view bytes, const ValueSpec& declared) {
   TW_ASSIGN_OR_RETURN(std::vector<CsvRow> rows, ParseCsv(bytes));
-  return declared.kind == Kind::kKeypoints ? KeypointsFromCsv(rows)
-                                           : NumbersFromCsv(std::move(rows), declared);
+  return IsList(declared.kind) ? ListFromCsv(rows, declared.kind) : NumbersFromCsv(std::move(rows), declared);
 }
 
 }  // namespace tilewire::cli

@@ -1,4 +1,4 @@
-// Reads scalars, tensors and keypoints from JSON and CSV. The capacity of keypoints is not checked.
+// Reads scalars, tensors and lists from JSON and CSV. The capacity of a list is not checked.
 #pragma once
 
 #include <string_view>

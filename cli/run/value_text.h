@@ -1,7 +1,8 @@
-// Writes scalars, tensors and keypoints as JSON and CSV. docs/files.md shows the forms.
+// Writes scalars, tensors and lists as JSON and CSV. docs/files.md shows the forms.
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "core/data/typed_value.h"
 
@@ -17,7 +18,8 @@ std::string ValueAsCsv(const TypedView& value);
 std::string CsvColumns(const std::string& name, const ValueSpec& spec);
 std::string CsvLines(const std::string& prefix, const TypedView& value);
 
-// A cell that a spreadsheet takes for text.
+// A cell that a spreadsheet takes for text. One that starts with any of these gets an apostrophe before it.
+inline constexpr std::string_view kFormulaMarks = "=+-@";
 std::string CsvText(const std::string& text);
 
 }  // namespace tilewire::cli

@@ -63,11 +63,15 @@ ValueSpec DetectionsSpec(int capacity) {
   return spec;
 }
 
+Detection DetectionAt(const ConstImageView& carrier, int index) {
+  Detection detection;
+  std::memcpy(&detection, Record(carrier, index), sizeof(detection));
+  return detection;
+}
+
 std::vector<Detection> ReadDetections(const ValueSpec& spec, const ConstImageView& carrier) {
   std::vector<Detection> detections(ListCount(spec, carrier));
-  for (int i = 0; i < std::ssize(detections); ++i) {
-    std::memcpy(&detections[i], Record(carrier, i), sizeof(Detection));
-  }
+  for (int i = 0; i < std::ssize(detections); ++i) detections[i] = DetectionAt(carrier, i);
   return detections;
 }
 

@@ -36,6 +36,8 @@ struct Detection {
 
 ValueSpec DetectionsSpec(int capacity);
 
+Detection DetectionAt(const ConstImageView& carrier, int index);
+
 // The count is held within the capacity.
 std::vector<Detection> ReadDetections(const ValueSpec& spec, const ConstImageView& carrier);
 

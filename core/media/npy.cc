@@ -6,17 +6,14 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/media/npy_array.h"
+#include "core/media/npy_lists.h"
 
 namespace tilewire::media {
 namespace {
 
 using Shape = NpyShape;
-
-constexpr char kKeypointRecord[] =
-    "[('x', '<i4'), ('y', '<i4'), ('strength', '<f4'), ('tracking_status', '<i4')]";
 
 std::string TypeCode(SampleType sample) {
   constexpr const char* kCodes[] = {"u1", "i2", "u2", "u4", "i4", "f4"};
@@ -59,12 +56,6 @@ absl::StatusOr<ImageSpec> SpecOf(Shape shape, Format format) {
       ShapeRule(format), Name(format), written));
 }
 
-absl::Status CheckPlainNumbers(const NpyArray& array) {
-  if (!array.records && array.fields[0].is_number()) return absl::OkStatus();
-  return absl::InvalidArgumentError("expected an array of numbers, got " +
-                                    (array.records ? "one of records" : array.fields[0].TypeName()));
-}
-
 void CopySamples(const NpyArray& array, std::span<std::byte> data) {
   const size_t sample_bytes = array.element_bytes;
   if (!array.fortran_order) std::memcpy(data.data(), array.data.data(), data.size());
@@ -98,7 +89,7 @@ Shape Squeezed(Shape shape) {
 }
 
 absl::StatusOr<TypedValue> DecodeNumbers(const NpyArray& array, const ValueSpec& declared) {
-  TW_RETURN_IF_ERROR(CheckPlainNumbers(array));
+  TW_RETURN_IF_ERROR(array.CheckPlainNumbers());
   const Shape shape(declared.shape.begin(), declared.shape.end());
   if (Squeezed(array.shape) != Squeezed(shape)) {
     return absl::InvalidArgumentError(absl::StrFormat("expected an array of shape (%s) for a %s, got (%s)",
@@ -111,62 +102,11 @@ absl::StatusOr<TypedValue> DecodeNumbers(const NpyArray& array, const ValueSpec&
   return value;
 }
 
-// For each of kKeypointFields, the array's field or null.
-absl::StatusOr<std::vector<const NpyField*>> KeypointFieldsOf(const NpyArray& array) {
-  std::vector<const NpyField*> fields;
-  for (const char* name : kKeypointFields) {
-    const auto found =
-        std::ranges::find_if(array.fields, [&](const NpyField& f) { return SameName(f.name, name); });
-    const bool optional = fields.size() >= 2;
-    if (found == array.fields.end() ? !optional : !found->is_number()) {
-      return absl::InvalidArgumentError(absl::StrFormat("expected records with a number named '%s'", name));
-    }
-    fields.push_back(found == array.fields.end() ? nullptr : &*found);
-  }
-  return fields;
-}
-
-absl::StatusOr<TypedValue> DecodeKeypoints(const NpyArray& array) {
-  std::vector<const NpyField*> fields;
-  int64_t columns = 1;
-  if (array.records) {
-    TW_ASSIGN_OR_RETURN(fields, KeypointFieldsOf(array));
-  } else if (array.shape != Shape{0}) {
-    TW_RETURN_IF_ERROR(CheckPlainNumbers(array));
-    const bool rows = array.shape.size() == 2 || (array.shape.size() == 3 && array.shape[1] == 1);
-    columns = rows ? array.shape.back() : 0;
-    if (columns < 2 || columns > std::ssize(kKeypointFields)) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("expected records, or rows of 2 to 4 numbers, with x, y, strength and "
-                          "tracking_status; got the shape (%s)",
-                          absl::StrJoin(array.shape, ", ")));
-    }
-    fields.assign(columns, array.fields.data());
-  }
-  TW_ASSIGN_OR_RETURN(const int64_t elements, array.CheckedCount());
-  if (elements / columns > kMaxKeypoints) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%d keypoints are past the limit of %d", elements / columns, kMaxKeypoints));
-  }
-  std::vector<Keypoint> points;
-  for (int64_t first = 0; first < elements; first += columns) {
-    KeypointNumbers numbers;
-    for (int i = 0; i < std::ssize(fields); ++i) {
-      if (fields[i] != nullptr)
-        numbers.fields[i] = array.Number(array.records ? first : first + i, *fields[i]);
-    }
-    const absl::StatusOr<Keypoint> point = numbers.ToKeypoint();
-    if (!point.ok()) return WithContext(point.status(), absl::StrFormat("point %d", points.size()));
-    points.push_back(*point);
-  }
-  return MakeKeypoints(points);
-}
-
 }  // namespace
 
 absl::StatusOr<Image> DecodeNpy(std::string_view bytes, Format format) {
   TW_ASSIGN_OR_RETURN(const NpyArray array, NpyArray::Parse(bytes));
-  TW_RETURN_IF_ERROR(CheckPlainNumbers(array));
+  TW_RETURN_IF_ERROR(array.CheckPlainNumbers());
   const SampleType sample = Info(format).sample;
   const NpyField wanted{.type = TypeCode(sample), .bytes = static_cast<size_t>(SampleBytes(sample))};
   const NpyField& got = array.fields[0];
@@ -188,16 +128,12 @@ absl::StatusOr<Image> DecodeNpy(std::string_view bytes, Format format) {
 
 absl::StatusOr<TypedValue> DecodeNpyValue(std::string_view bytes, const ValueSpec& declared) {
   TW_ASSIGN_OR_RETURN(const NpyArray array, NpyArray::Parse(bytes));
-  return declared.kind == Kind::kKeypoints ? DecodeKeypoints(array) : DecodeNumbers(array, declared);
+  return IsList(declared.kind) ? DecodeNpyList(array, declared.kind) : DecodeNumbers(array, declared);
 }
 
 std::string EncodeNpy(const TypedView& value) {
   const ValueSpec& spec = value.holds;
-  if (spec.kind == Kind::kKeypoints) {
-    const std::vector<Keypoint> points = value.Keypoints();
-    std::string bytes = NpyHeader(kKeypointRecord, {std::ssize(points)});
-    return bytes.append(reinterpret_cast<const char*>(points.data()), points.size() * sizeof(Keypoint));
-  }
+  if (IsList(spec.kind)) return EncodeNpyList(value);
   const SampleType sample = Info(spec.format).sample;
   const bool picture = IsPicture(spec);
   std::string bytes =

@@ -15,7 +15,7 @@ inline constexpr std::string_view kNpySignature = "\x93NUMPY";
 // default int64 if every value fits, and any numbers as f32.
 absl::StatusOr<Image> DecodeNpy(std::string_view bytes, Format format);
 
-// A scalar, a tensor or keypoints, from numbers of any type that fit. The capacity is not checked.
+// A scalar, a tensor or a list, from numbers of any type that fit. The capacity is not checked.
 absl::StatusOr<TypedValue> DecodeNpyValue(std::string_view bytes, const ValueSpec& declared);
 
 // The bytes that `numpy.save` writes. A pyramid is written as its carrier.

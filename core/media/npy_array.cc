@@ -144,6 +144,12 @@ absl::StatusOr<int64_t> NpyArray::CheckedCount() const {
                                                     size < bytes ? "cut short" : "damaged"));
 }
 
+absl::Status NpyArray::CheckPlainNumbers() const {
+  if (!records && fields[0].is_number()) return absl::OkStatus();
+  return absl::InvalidArgumentError("expected an array of numbers, got " +
+                                    (records ? "one of records" : fields[0].TypeName()));
+}
+
 const char* NpyArray::Element(int64_t index) const {
   if (!fortran_order) return data.data() + index * element_bytes;
   int64_t stored = 0;
@@ -169,9 +175,12 @@ double NpyArray::Number(int64_t index, const NpyField& field) const {
 
 std::string NpyHeader(std::string_view description, const NpyShape& shape) {
   constexpr size_t kPrefixBytes = 10;
+  constexpr size_t kGrowthDigits = 21;
   std::string header = absl::StrFormat("{'descr': %s, 'fortran_order': False, 'shape': (%s%s), }",
                                        description, absl::StrJoin(shape, ", "), shape.size() == 1 ? "," : "");
-  header.resize(RoundUp(kPrefixBytes + header.size() + 1, 64) - kPrefixBytes, ' ');
+  // NumPy leaves room for the first side to grow, and then pads with at least one space.
+  const size_t room = shape.empty() ? 0 : kGrowthDigits - std::to_string(shape[0]).size();
+  header.resize(RoundUp(kPrefixBytes + header.size() + room + 2, 64) - kPrefixBytes, ' ');
   header.back() = '\n';
   std::string bytes(kNpySignature);
   bytes += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};

@@ -31,6 +31,8 @@ struct NpyArray {
   // The number of elements, if `data` holds exactly those. It must succeed before elements are read.
   absl::StatusOr<int64_t> CheckedCount() const;
 
+  absl::Status CheckPlainNumbers() const;
+
   // `index` counts with the last dimension fastest, whatever the file's order.
   const char* Element(int64_t index) const;
   double Number(int64_t index, const NpyField& field) const;
