@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/base/arithmetic.h"
+#include "kernels/library/carver.h"
 #include "kernels/library/library.h"
 
 // Every vector unit must round alike, and only some have a fused multiply and add.
@@ -50,24 +51,6 @@ struct Falloff {
 
   float space;
   float colour;
-};
-
-// Cuts arrays out of scratch, each on its own cache lines. Without scratch, it only adds up their sizes.
-class Carver {
- public:
-  explicit Carver(std::byte* scratch = nullptr) : scratch_(scratch) {}
-
-  template <typename T>
-  T* Take(size_t count) {
-    T* const array = scratch_ == nullptr ? nullptr : reinterpret_cast<T*>(scratch_ + bytes_);
-    bytes_ += RoundUp(static_cast<int64_t>(count * sizeof(T)), kScratchAlignment);
-    return array;
-  }
-  size_t bytes() const { return bytes_; }
-
- private:
-  std::byte* scratch_;
-  size_t bytes_ = 0;
 };
 
 }  // namespace tilewire::library::flow

@@ -30,6 +30,12 @@ Made MakeFastScores(const ir::LibraryCall& call);
 Made MakeFastList(const ir::LibraryCall& call);
 Made MakeHarrisList(const ir::LibraryCall& call);
 Made MakeLkTrack(const ir::LibraryCall& call);
+Made MakeClassify(const ir::LibraryCall& call);
+Made MakeDetectBoxes(const ir::LibraryCall& call);
+Made MakeSegmentCells(const ir::LibraryCall& call);
+Made MakeSegmentPixels(const ir::LibraryCall& call);
+Made MakeDrawDetections(const ir::LibraryCall& call);
+Made MakeDrawMask(const ir::LibraryCall& call);
 
 namespace {
 
@@ -56,6 +62,12 @@ constexpr std::pair<std::string_view, Factory> kFactories[] = {
     {"fast_list", MakeFastList},                //
     {"harris_list", MakeHarrisList},            //
     {"lk_track", MakeLkTrack},                  //
+    {"dl_classify", MakeClassify},              //
+    {"detect_boxes", MakeDetectBoxes},          //
+    {"segment_cells", MakeSegmentCells},        //
+    {"segment_pixels", MakeSegmentPixels},      //
+    {"draw_detections", MakeDrawDetections},    //
+    {"draw_mask", MakeDrawMask},                //
 };
 
 constexpr size_t kMostPorts = 2 * kMaxPyramidLevels + 8;

@@ -14,8 +14,8 @@ ParamDef LabelsParam() {
 
 ParamDef ClassNamesParam() {
   return {.name = kClassNamesParam,
-          .type = ParamType::kText,
-          .doc = "The name of each class on a line of its own, from class 0.",
+          .type = ParamType::kLines,
+          .doc = "The name of each class, from class 0.",
           .derived = true};
 }
 
