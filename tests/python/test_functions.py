@@ -99,3 +99,17 @@ def test_what_a_function_rules_out_is_refused(cluster):
         cluster.stream(graph, SIZE, guaranteed=True, deadline=1, frame_rate=1)
     with pytest.raises(TypeError, match=r"@tw\.node\(\)"):
         tw.node(len)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_mix_of_functions_and_ops_gives_numpys_result(cluster, seed):
+    random = np.random.default_rng(seed)
+    steps = [(tw.xor, np.bitwise_xor), (tw.max, np.maximum), (tw.node()(np.subtract), np.subtract)]
+    source, frame = tw.input("a", "u8"), frames(1)[0]
+    values = [(source, frame), (rolled(source), rolled(frame))]
+    for _ in range(8):
+        op, reference = steps[random.integers(3)]
+        (a, a_pixels), (b, b_pixels) = (values[index] for index in random.integers(len(values), size=2))
+        values.append((op(a, b), reference(a_pixels, b_pixels)))
+    graph = tw.Graph({f"out{index}": value for index, (value, _) in enumerate(values[-4:])})
+    assert_array_equal(list(cluster.run(graph, frame).values()), [pixels for _, pixels in values[-4:]])

@@ -126,6 +126,10 @@ def test_files_read_alike_however_they_are_saved(text):
     assert (graph.inputs, graph.outputs, graph.find("no").params["value"]) == (["y"], ["on"], 16)
 
 
+def test_jsons_escapes_may_spell_any_character():
+    assert tw.Graph.parse(json.dumps({"name": "🎥 \\ud83c\\udfa5"})).proto.name == "🎥 \\ud83c\\udfa5"
+
+
 LAUGHS = "a: &a [x, x, x, x]\n" + "".join(
     f"{new}: &{new} [{', '.join([f'*{old}'] * 9)}]\n"
     for old, new in zip("abcdefghij", "bcdefghijk", strict=True)
@@ -149,7 +153,7 @@ LAUGHS = "a: &a [x, x, x, x]\n" + "".join(
         ("a: [", "SYNTAX_ERROR", "not YAML"),
         ("a: &a [*a]", "SYNTAX_ERROR", "anchor"),
         (b"\x89PNG\r\n", "SYNTAX_ERROR", "UTF-8"),
-        pytest.param("[" * 1_000_000, "LIMIT_EXCEEDED", "nesting", id="deep"),
+        pytest.param("[" * 200 + "]" * 200, "LIMIT_EXCEEDED", "nesting", id="deep"),
         pytest.param(LAUGHS, "LIMIT_EXCEEDED", "aliases", id="aliases"),
         pytest.param(" " * (5 << 20), "LIMIT_EXCEEDED", "4 MiB", id="long"),
     ],

@@ -5,6 +5,7 @@ import gc
 import os
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,6 +143,16 @@ def test_callbacks_see_nodes_and_results(cluster, path):
     assert_array_equal(results[28]["out"], 255 - seen[28])
 
 
+def test_a_node_of_several_steps_can_be_watched_behind_a_gate(cluster, path):
+    source, seen = tw.input("a", "u8"), []
+    mean, _ = tw.mean_stddev(source, name="light")
+    graph = tw.Graph({"counts": tw.histogram(tw.gate(source, mean, limit=40), name="count")})
+    watched = dict.fromkeys(("light", "count"), lambda node: seen.append((node.sequence, *node.values)))
+    _, lit = cluster.map(graph, [frames(1)[0] // 8, frames(1)[0]], on_node=watched, path=path)
+    assert sorted(seen) == [(1, "light_mean"), (2, "counts"), (2, "light_mean")]
+    assert_array_equal(lit["counts"], np.bincount(frames(1)[0].flat, minlength=256))
+
+
 @pytest.mark.parametrize("key", ["on_result", "on_node"])
 def test_a_callback_that_raises_ends_the_stream_with_its_cause(cluster, path, key):
     def broken(_):
@@ -249,3 +260,20 @@ def test_closing_wakes_those_that_wait(cluster):
     threading.Thread(target=lambda: (time.sleep(0.02), stream.close())).start()
     with pytest.raises(tw.Cancelled):
         stream.next()
+
+
+def test_memory_that_a_hoard_of_outputs_took_is_given_back(cluster):
+    def pools():
+        return Path("/proc/self/maps").read_text().count("memfd:tilewire")
+
+    with cluster.stream(inverter(), SIZE, frames_in_flight=1) as stream:
+        frame = frames(1)[0]
+        hoard = [stream.push(frame) and stream.next()["out"] for _ in range(256)]
+        gc.collect()
+        before = pools()
+        while hoard:
+            hoard.pop()
+        assert pools() <= before - 4
+        time.sleep(0.3)  # The worker hears of it within this time, and must not mind.
+        stream.push(frame)
+        assert_array_equal(stream.next()["out"], ~frame)

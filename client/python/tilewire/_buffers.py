@@ -104,6 +104,11 @@ class Shelf:
                 self._grow()
             return Buffer(self, *(self.idle or self._fresh).pop())
 
+    def stock(self, count: int) -> None:
+        """Allocates now, so that no frame waits for it."""
+        held = [self.take() for _ in range(count)]
+        held.clear()
+
     def _grow(self) -> None:
         """Doubles the stock, so that a single frame pays for a single buffer."""
         pitch = -(-self.size // 64) * 64

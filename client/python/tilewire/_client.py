@@ -6,6 +6,7 @@ import contextlib
 import functools
 import itertools
 import os
+import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -85,6 +86,7 @@ class Client:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+        self._lock = threading.Lock()
 
     @property
     def address(self) -> str:
@@ -184,7 +186,9 @@ class Client:
         return list(self._connection.call("ListOps", api.ListOpsRequest(), api.ListOpsResponse).ops)
 
     def close(self) -> None:
-        for session in list(self._sessions):
+        with self._lock:
+            sessions = list(self._sessions)
+        for session in sessions:
             session.close()
         self._connection.close()
 
@@ -222,7 +226,8 @@ class Client:
         )
         program = verify(graph, timeout=countdown.left)
         session = _opening.open_session(self._connection, graph, program, options, countdown)
-        self._sessions.add(session)
+        with self._lock:
+            self._sessions.add(session)
         return kind(session, graph, program, verify)
 
 

@@ -158,6 +158,7 @@ class Graph:
                     wanted = "_".join(filter(None, (node.proto.name or node.proto.op, value.port)))
                     names[value] = unique(wanted, taken if node.proto.name else taken_by_nodes)
                     taken.add(names[value])
+                    taken_by_nodes.add(names[value])
         for source in inputs:
             self.proto.inputs.append(source.declared)
             self.proto.inputs[-1].name = source.name

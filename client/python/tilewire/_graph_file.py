@@ -21,6 +21,7 @@ from .v1 import graph_pb2
 MAX_TEXT_BYTES = 4 << 20
 _MAX_NESTING = 64
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -47,6 +48,10 @@ def _refusal(*faults: Fault) -> GraphError:
 
 def _tree(text: str, file: str) -> _Item:
     """Works from events, so that deep nesting and swelling aliases are refused before they cost anything."""
+    if text.lstrip().startswith("{"):  # JSON may escape a character as a surrogate pair, which YAML lacks.
+        text = _ESCAPE.sub(
+            lambda found: json.dumps(json.loads(f'"{found[0]}"'), ensure_ascii=False)[1:-1], text
+        )
     documents = _Item("list", 0)
     open_items: list[tuple[_Item, str | None]] = [(documents, None)]
     anchors: dict[str | None, _Item] = {}

@@ -131,7 +131,11 @@ def open_session(
         )
 
     if not graph.functions:
-        return open_stage(program.stages[0])
+        session = open_stage(program.stages[0])
+        for name in graph.inputs + graph.outputs:
+            if options.get("guaranteed") and not layouts[name].constant:
+                layouts[name].shelf.stock(session.queue.capacity)
+        return session
     stages: list[tuple[Stage, Session | None]] = []
     try:
         for stage in program.stages:

@@ -70,6 +70,9 @@ class Result:
     """The stream moved after this camera's previous frame, so its delays started again."""
     timings: Sequence[stream_pb2.TaskTiming] = field(repr=False)
 
+    def __contains__(self, output: str) -> bool:
+        return output in self.outputs
+
     def __getitem__(self, output: str) -> Any:
         if output not in self.outputs:
             unknown = KeyError(f"no output {output!r}; {suggestion(output, self.outputs)}")

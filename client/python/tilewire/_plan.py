@@ -117,7 +117,13 @@ class Plan:
         for node in self._hosted:
             reads = dict.fromkeys(node.inputs, "")
             pending.append(
-                _Box("Python, in this process", [node.name], _PYTHON_FILL, reads, list(node.outputs))
+                _Box(
+                    "Python, in this process",
+                    [f"{node.name}: {node.op}()"],
+                    _PYTHON_FILL,
+                    reads,
+                    list(node.outputs),
+                )
             )
         boxes = [_Box("inputs", _wrapped(graph.inputs), _CLIENT_FILL, {}, graph.inputs)]
         while pending:  # Producers first, as far as cycles allow.

@@ -16,7 +16,9 @@ _START_PATIENCE_S = 120
 _STOP_PATIENCE_S = 5
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
+    if os.getpid() != owner:  # A fork of the owner is exiting.
+        return
     with process:
         process.terminate()
         try:
@@ -36,7 +38,7 @@ class PrivateCluster:
         process = subprocess.Popen(
             [path, "private", *flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
-        self._finalizer = weakref.finalize(self, _stop, process)
+        self._finalizer = weakref.finalize(self, _stop, process, os.getpid())
         assert process.stdout
         ready = select.select([process.stdout], [], [], _START_PATIENCE_S)[0]
         line = process.stdout.readline().decode(errors="replace").strip() if ready else "it printed nothing"

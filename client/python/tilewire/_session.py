@@ -21,6 +21,7 @@ from .v1 import plan_pb2
 
 FULL = "the stream is still full; read results to make room"
 NO_RESULT = "no result came in time"
+_THREAD_NAME = "tilewire"
 _LONGEST_SLEEP_S = 0.25
 _LONGEST_WAIT_S = 3600.0
 
@@ -92,7 +93,7 @@ class Session:
                 self.fail(errors.Error(f"a thread of the stream failed: {error!r}"))
                 raise
 
-        thread = threading.Thread(target=guarded, name="tilewire", daemon=True)
+        thread = threading.Thread(target=guarded, name=_THREAD_NAME, daemon=True)
         thread.start()
         return thread
 
@@ -156,11 +157,12 @@ class Session:
                 self.advance()
 
     def close(self) -> None:
-        """Returns when the workers are let go, and no callback runs."""
+        """Returns when the workers are let go. Unless a callback calls it, no callback runs then."""
         self.fail(errors.Cancelled("the stream was closed"))
-        for thread in (self._keeper, self._caller):
-            if thread and threading.current_thread().name != "tilewire":
-                thread.join()
+        if threading.current_thread() is not self._keeper:
+            self._keeper.join()
+        if self._caller and threading.current_thread().name != _THREAD_NAME:
+            self._caller.join()
 
     def announce(self, guarantee: Guarantee) -> None:
         if self.guarantee is None or self.guarantee.held == guarantee.held:

@@ -83,8 +83,6 @@ class Layout:
             )
         buffer = self.shelf.take()
         buffer.for_caller = True
-        if self.spec.type == "tensor":
-            buffer.bytes()[math.prod(self.spec.shape) * self._dtype.itemsize :] = 0
         array: Array = self.unpack(buffer)
         return array
 
