@@ -48,8 +48,27 @@ void AddFoldedOutput(ir::Pipeline& pipeline, const StagedImage& image) {
   pipeline.outputs.push_back(image.spec);
 }
 
+void AddPictureTensor(ir::Pipeline& pipeline, const StagedImage& image) {
+  std::vector<ir::Expr> colours;
+  for (ir::StageId colour : image.colours) colours.push_back(pipeline.Read({.stage = colour}));
+  const int sheets = image.planar ? static_cast<int>(colours.size()) : 1;
+  for (int sheet = 0; sheet < sheets; ++sheet) {
+    pipeline.Add({.role = ir::Role::kOutput,
+                  .name = image.name,
+                  .width = pipeline.stages[image.colours[0]].width,
+                  .height = image.spec.height / sheets,
+                  .values = image.planar ? std::vector<ir::Expr>(1, colours[sheet]) : colours,
+                  .range = ir::RangeOf(Info(image.spec.format).sample),
+                  .image = static_cast<int>(pipeline.outputs.size()),
+                  .sheet = sheet,
+                  .sheets = sheets});
+  }
+  pipeline.outputs.push_back(image.spec);
+}
+
 void AddOutput(ir::Pipeline& pipeline, const StagedImage& image) {
   if (image.fold) return AddFoldedOutput(pipeline, image);
+  if (!image.colours.empty()) return AddPictureTensor(pipeline, image);
   const FormatInfo& info = Info(image.spec.format);
   for (int plane = 0; plane < image.spec.planes(); ++plane) {
     const PlaneLayout& layout = info.planes[plane];
@@ -88,14 +107,14 @@ std::vector<std::string> AddNode(ir::Pipeline& pipeline, const VerifiedNode& nod
   // The body writes unconnected outputs too, and only the op knows their specs.
   node.op->infer(signature);
   TW_CHECK(signature.faults.empty());
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
+  for (size_t i = 0; i < signature.outputs.size(); ++i) {
     const int value = node.outputs[i];
     call.outputs.push_back({value == kNone ? node.name + "." + node.op->outputs[i].name : images[value].name,
                             signature.outputs[i]});
   }
   ops::OpBuilder builder(pipeline, call);
   node.op->body(builder);
-  for (size_t i = 0; i < node.outputs.size(); ++i) {
+  for (size_t i = 0; i < call.outputs.size(); ++i) {
     if (node.outputs[i] != kNone) images[node.outputs[i]] = std::move(call.outputs[i]);
   }
   return std::move(call.settings);

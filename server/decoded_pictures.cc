@@ -15,7 +15,7 @@ void DecodeBudget::TakeDecoder() {
   --idle_decoders_;
 }
 
-absl::StatusOr<Image> DecodeBudget::Decode(std::string_view bytes, Format format) {
+absl::StatusOr<Image> DecodeBudget::Decode(std::string_view bytes, media::PixelFormat format) {
   TakeDecoder();
   absl::StatusOr<Image> picture = media::DecodePicture(bytes, format);
   const absl::MutexLock lock(&mu_);
@@ -40,7 +40,7 @@ DecodedPictures::~DecodedPictures() {
   for (const Image& picture : pictures_) budget_.Release(picture);
 }
 
-absl::StatusOr<ConstImageView> DecodedPictures::Add(std::string_view bytes, Format format) {
+absl::StatusOr<ConstImageView> DecodedPictures::Add(std::string_view bytes, media::PixelFormat format) {
   TW_ASSIGN_OR_RETURN(Image picture, budget_.Decode(bytes, format));
   return std::as_const(pictures_.emplace_back(std::move(picture))).view();
 }

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
-#include "core/data/image.h"
+#include "core/media/convert.h"
 
 namespace tilewire::server {
 
@@ -19,7 +19,7 @@ class DecodeBudget {
   DecodeBudget(uint64_t max_bytes, int decoders) : max_bytes_(max_bytes), idle_decoders_(decoders) {}
 
   // Waits for a decoder. RESOURCE_EXHAUSTED if the picture does not fit; if it does, `Release` must follow.
-  absl::StatusOr<Image> Decode(std::string_view bytes, Format format);
+  absl::StatusOr<Image> Decode(std::string_view bytes, media::PixelFormat format);
   void Release(const Image& picture);
 
  private:
@@ -40,7 +40,7 @@ class DecodedPictures {
   DecodedPictures& operator=(const DecodedPictures&) = delete;
   ~DecodedPictures();
 
-  absl::StatusOr<ConstImageView> Add(std::string_view bytes, Format format);
+  absl::StatusOr<ConstImageView> Add(std::string_view bytes, media::PixelFormat format);
 
  private:
   DecodeBudget& budget_;

@@ -9,6 +9,7 @@
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
 #include "core/rpc/value_convert.h"
+#include "server/colour_tags.h"
 
 namespace tilewire::server {
 namespace {
@@ -93,7 +94,8 @@ absl::StatusOr<std::map<std::string, client::Buffer>> FrameAssembler::TakeInputs
   }
   for (const auto& [name, proto] : begin_->specs()) {
     TW_ASSIGN_OR_RETURN(const client::BufferAllocator* allocator, Find(name));
-    TW_ASSIGN_OR_RETURN(const ImageSpec spec, rpc::FromProto(proto));
+    TW_ASSIGN_OR_RETURN(ImageSpec spec, rpc::FromProto(proto));
+    spec.colour = TagsOr(allocator->spec(), spec, proto);
     if (spec == allocator->spec().carrier()) continue;
     return absl::InvalidArgumentError(
         absl::StrFormat("input %s: expected %s, got %s; open another stream for another size or format",

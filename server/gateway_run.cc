@@ -12,6 +12,7 @@
 #include "core/media/picture.h"
 #include "core/rpc/convert.h"
 #include "core/rpc/value_convert.h"
+#include "server/colour_tags.h"
 #include "server/decoded_pictures.h"
 #include "server/gateway.h"
 #include "server/plugins.h"
@@ -78,10 +79,13 @@ absl::Status CheckRequest(const v1::RunRequest& request, const graph::VerifiedGr
   return absl::OkStatus();
 }
 
-absl::StatusOr<ConstImageView> ReadImage(const v1::Value& value, Format format, DecodedPictures& decoded) {
-  if (value.has_encoded()) return decoded.Add(value.encoded(), format);
+absl::StatusOr<ConstImageView> ReadImage(const v1::Value& value, const ImageSpec& declared,
+                                         DecodedPictures& decoded) {
+  const Format format = declared.format;
+  if (value.has_encoded()) return decoded.Add(value.encoded(), declared);
   if (!value.has_image()) return absl::InvalidArgumentError("expected an image; set `image` or `encoded`");
-  TW_ASSIGN_OR_RETURN(const ConstImageView view, rpc::ViewOf(value.image()));
+  TW_ASSIGN_OR_RETURN(ConstImageView view, rpc::ViewOf(value.image()));
+  view.spec.colour = TagsOr(declared, view.spec, value.image());
   if (view.spec.format == format) return view;
   return absl::InvalidArgumentError(
       absl::StrFormat("expected format %s, got %s; convert the image, or declare the input as %s",
@@ -90,7 +94,7 @@ absl::StatusOr<ConstImageView> ReadImage(const v1::Value& value, Format format, 
 
 absl::StatusOr<TypedView> ReadInput(const v1::Value& value, const ValueSpec& declared, Inputs& inputs) {
   if (declared.kind == Kind::kImage || (declared.kind == Kind::kPyramid && value.has_encoded())) {
-    TW_ASSIGN_OR_RETURN(const ConstImageView image, ReadImage(value, declared.format, inputs.decoded));
+    TW_ASSIGN_OR_RETURN(const ConstImageView image, ReadImage(value, declared, inputs.decoded));
     return declared.kind == Kind::kImage ? TypedView(image) : ViewAsPyramid(image, declared);
   }
   TW_ASSIGN_OR_RETURN(inputs.converted.emplace_back(), value.has_encoded()

@@ -102,7 +102,7 @@ absl::StatusOr<Inputs::Source> Inputs::OpenSource(const graph::VerifiedValue& va
     return absl::InvalidArgumentError(absl::StrFormat("expected %s, got a video", ToString(spec)));
   }
   if (has_video && source.files.size() == 1) {
-    TW_ASSIGN_OR_RETURN(source.video, media::VideoReader::Open(source.files[0], value.spec.format));
+    TW_ASSIGN_OR_RETURN(source.video, media::VideoReader::Open(source.files[0], value.spec));
     source.frames = source.video->frames();
   } else if (paths.size() == 1 && !names_many(paths[0])) {
     TW_ASSIGN_OR_RETURN(TypedValue still, ReadValue(paths[0], spec));

@@ -89,7 +89,7 @@ bool IsValuePath(const fs::path& path, const ValueSpec& spec) {
 absl::StatusOr<TypedValue> ReadValue(const fs::path& path, const ValueSpec& declared) {
   if (declared.kind == Kind::kPyramid) return ReadPyramid(path, declared);
   if (declared.kind != Kind::kImage) return ReadNumbers(path, declared);
-  TW_ASSIGN_OR_RETURN(Image picture, media::ReadPicture(path, declared.format));
+  TW_ASSIGN_OR_RETURN(Image picture, media::ReadPicture(path, declared));
   return TypedValue(std::move(picture));
 }
 

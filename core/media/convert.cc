@@ -4,9 +4,11 @@
 #include <array>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
+#include "core/data/colour_space.h"
 
 namespace tilewire::media {
 namespace {
@@ -32,38 +34,14 @@ std::array<Channel<const std::byte>, 3> ColourChannels(const ConstImageView& ima
   return {{{image, 0}, {image, step}, {image, 2 * step}}};
 }
 
-// A channel is (r R + g G + b B + offset) >> 8.
-struct Weights {
-  int r, g, b, offset;
-};
-
-Weights WeightsOf(char channel) {
-  switch (channel) {
-    case 'r': return {256, 0, 0, 0};
-    case 'g': return {0, 256, 0, 0};
-    case 'b': return {0, 0, 256, 0};
-    case 'a': return {0, 0, 0, 255 << 8};
-    case 'u': return {-29, -99, 128, 32895};
-    case 'v': return {128, -116, -12, 32895};
-    default: return {54, 183, 19, 128};
-  }
-}
-
 // A sample that covers several pixels is the floored mean of theirs.
-void FillChannel(const ConstImageView& from, const Channel<std::byte> to) {
-  const auto [r, g, b] = ColourChannels(from);
-  const Weights w = WeightsOf(to.layout.name);
-  const auto pixel = [&](int x, int y) {
-    return (w.r * static_cast<int>(r.At(x, y)) + w.g * static_cast<int>(g.At(x, y)) +
-            w.b * static_cast<int>(b.At(x, y)) + w.offset) >>
-           8;
-  };
-  const int rows = from.spec.height / to.layout.y_step;
-  const int columns = from.spec.width / to.layout.x_step;
-  for (int y = 0; y < rows; ++y) {
+template <typename Pixel>
+void FillChannel(const ImageView& image, size_t index, const Pixel& pixel) {
+  const Channel<std::byte> to(image, index);
+  for (int y = 0; y < image.spec.height / to.layout.y_step; ++y) {
     const int top = y * to.layout.y_step;
     const int bottom = top + to.layout.y_step - 1;
-    for (int x = 0; x < columns; ++x) {
+    for (int x = 0; x < image.spec.width / to.layout.x_step; ++x) {
       to.At(x, y) =
           static_cast<std::byte>(to.layout.x_step == 1 ? pixel(x, y)
                                                        : (pixel(2 * x, top) + pixel(2 * x + 1, top) +
@@ -73,10 +51,21 @@ void FillChannel(const ConstImageView& from, const Channel<std::byte> to) {
   }
 }
 
-// `from` is u8, rgb or rgbx, and `spec` has 8-bit samples.
+// `from` is u8, rgb or rgbx, and `spec` has 8-bit samples. Grey is luma.
 Image Recolour(const ConstImageView& from, const ImageSpec& spec) {
   Image image(spec);
-  for (size_t i = 0; i < Info(spec.format).channels.size(); ++i) FillChannel(from, {image.view(), i});
+  const auto rgb = ColourChannels(from);
+  const ColourSpace space(spec.colour);
+  const auto at = [&](size_t channel, int x, int y) { return static_cast<int>(rgb[channel].At(x, y)); };
+  for (size_t i = 0; i < Info(spec.format).channels.size(); ++i) {
+    if (spec.format == Format::kRgb || spec.format == Format::kRgbx) {
+      FillChannel(image.view(), i, [&](int x, int y) { return i < 3 ? at(i, x, y) : 255; });
+    } else {
+      FillChannel(image.view(), i, [&](int x, int y) {
+        return std::min(space.ToYuv(at(0, x, y), at(1, x, y), at(2, x, y))[i], 255);
+      });
+    }
+  }
   return image;
 }
 
@@ -117,16 +106,19 @@ int Bits(Format format) { return 8 * SampleBytes(Info(format).sample); }
 
 }  // namespace
 
-absl::StatusOr<Image> ConvertPicture(Image picture, Format format) {
+absl::StatusOr<Image> ConvertPicture(Image picture, PixelFormat wanted) {
   const ImageSpec from = picture.spec();
-  if (from.format == format) return picture;
+  const Format format = wanted.format;
+  if (from.format == format && from.colour == wanted.colour) return picture;
   if (Bits(from.format) > Bits(format)) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "the picture has %d-bit samples, which %s would narrow; declare the input as %s, or save the picture "
         "with %d bits",
         Bits(from.format), Name(format), Name(from.format), Bits(format)));
   }
-  TW_ASSIGN_OR_RETURN(const ImageSpec spec, MakeImageSpec(format, from.width, from.height));
+  TW_ASSIGN_OR_RETURN(ImageSpec spec, MakeImageSpec(format, from.width, from.height));
+  spec.colour = wanted.colour;
+  if (from.format == format) return Image::CopyOf(PackedView(spec, std::as_const(picture).bytes().data()));
   if (Bits(format) == 8) return Recolour(picture.view(), spec);
   if (Info(from.format).channels.size() > 1) {
     picture = Recolour(picture.view(), {Format::kU8, from.width, from.height});
@@ -140,15 +132,13 @@ Image ToRgb(const ConstImageView& image) {
   const ImageSpec spec{Format::kRgb, image.spec.width, image.spec.height};
   if (!IsYuv(image.spec.format)) return Recolour(image, spec);
   Image rgb(spec);
+  const ColourSpace space(image.spec.colour);
   const auto [luma, blue, red] = ColourChannels(image);
   std::byte* to = rgb.bytes().data();
   for (int y = 0; y < spec.height; ++y) {
     for (int x = 0; x < spec.width; ++x) {
-      const int u = blue.Covering(x, y) - 128;
-      const int v = red.Covering(x, y) - 128;
-      for (int shift : {101 * v + 32, 32 - 12 * u - 30 * v, 119 * u + 32}) {
-        *to++ = static_cast<std::byte>(std::clamp(luma.Covering(x, y) + (shift >> 6), 0, 255));
-      }
+      for (const int value : space.ToRgb(luma.Covering(x, y), blue.Covering(x, y), red.Covering(x, y)))
+        *to++ = static_cast<std::byte>(std::clamp(value, 0, 255));
     }
   }
   return rgb;

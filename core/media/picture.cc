@@ -103,13 +103,13 @@ absl::StatusOr<Image> DecodeAsStored(std::string_view bytes) {
 
 }  // namespace
 
-absl::StatusOr<Image> DecodePicture(std::string_view bytes, Format format) {
-  if (bytes.starts_with(kNpySignature)) return DecodeNpy(bytes, format);
-  TW_ASSIGN_OR_RETURN(Image picture, DecodeAsStored(bytes));
+absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format) {
+  TW_ASSIGN_OR_RETURN(Image picture, bytes.starts_with(kNpySignature) ? DecodeNpy(bytes, format.format)
+                                                                      : DecodeAsStored(bytes));
   return ConvertPicture(std::move(picture), format);
 }
 
-absl::StatusOr<Image> ReadPicture(const std::filesystem::path& path, Format format) {
+absl::StatusOr<Image> ReadPicture(const std::filesystem::path& path, PixelFormat format) {
   TW_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path, kMaxFileBytes));
   absl::StatusOr<Image> image = DecodePicture(bytes, format);
   if (!image.ok()) return WithContext(image.status(), QuotedPath(path));

@@ -7,14 +7,14 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/data/image.h"
+#include "core/media/convert.h"
 
 namespace tilewire::media {
 
 // Tells the kind of file from its bytes, checks the size limits from its header, applies EXIF rotation and
 // converts to `format`. A damaged file, or one that would lose depth, is INVALID_ARGUMENT.
-absl::StatusOr<Image> DecodePicture(std::string_view bytes, Format format);
-absl::StatusOr<Image> ReadPicture(const std::filesystem::path& path, Format format);
+absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format);
+absl::StatusOr<Image> ReadPicture(const std::filesystem::path& path, PixelFormat format);
 
 // Whether the path's extension is that of a kind of picture that can be read.
 bool IsPicturePath(const std::filesystem::path& path);

@@ -38,7 +38,7 @@ absl::StatusOr<std::unique_ptr<VideoModule::Decoder>> OpenDecoder(const fs::path
 
 bool IsVideoPath(const fs::path& path) { return FindContainer(path) != nullptr; }
 
-absl::StatusOr<VideoReader> VideoReader::Open(const fs::path& path, Format format) {
+absl::StatusOr<VideoReader> VideoReader::Open(const fs::path& path, PixelFormat format) {
   auto decoder = OpenDecoder(path);
   if (!decoder.ok()) return WithContext(decoder.status(), "cannot read " + QuotedPath(path));
   VideoReader reader;

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "core/data/image.h"
+#include "core/media/convert.h"
 #include "core/media/file.h"
 #include "core/media/modules.h"
 
@@ -18,7 +18,7 @@ bool IsVideoPath(const std::filesystem::path& path);
 class VideoReader {
  public:
   // Checks the size limits. Frames are converted to `format` as pictures are.
-  static absl::StatusOr<VideoReader> Open(const std::filesystem::path& path, Format format);
+  static absl::StatusOr<VideoReader> Open(const std::filesystem::path& path, PixelFormat format);
 
   // As the file states them, which for `frames` may be an estimate; 0 if it does not.
   double fps() const { return decoder_->fps(); }
@@ -31,7 +31,7 @@ class VideoReader {
   VideoReader() = default;
 
   std::filesystem::path path_;
-  Format format_ = Format::kRgb;
+  PixelFormat format_ = Format::kRgb;
   std::unique_ptr<VideoModule::Decoder> decoder_;
 };
 

@@ -43,7 +43,8 @@ std::string Canonical(const Input& input) {
                       Field("width", input.width), Field("height", input.height),
                       input.constant ? "constant" : "", Field("shape", absl::StrJoin(input.shape, ",")),
                       Field("capacity", input.capacity), Field("levels", input.levels),
-                      Field("scale", input.scale));
+                      Field("scale", input.scale), Field("color_matrix", input.color_matrix),
+                      Field("color_range", input.color_range));
 }
 
 std::string Canonical(const Node& node) {

@@ -25,6 +25,7 @@ struct Storage {
   int image = 0;
   int plane = 0;
   int height = 0;
+  int first_row = 0;     // In the frame's plane.
   size_t row_bytes = 0;  // In the frame, those in use; in a ring, from one row to the next.
   // Of column 0 in the scratch memory: for a ring its first row, and for the frame a row that can stand in.
   size_t offset = 0;
@@ -163,7 +164,8 @@ class CpuExecutable : public Executable {
                  const std::vector<size_t>& rings) {
     const ir::Stage& stage = kernel_.pipeline.stages[id];
     const LineBuffer& buffer = plan.buffers[id];
-    Storage storage{id, stage.role != ir::Role::kComputed, stage.image, stage.plane, stage.height};
+    Storage storage{
+        id, stage.role != ir::Role::kComputed, stage.image, stage.plane, stage.height, stage.first_row()};
     if (storage.in_frame) {
       const size_t samples = std::max<size_t>(1, stage.values.size());
       storage.row_bytes = samples * stage.width * buffer.sample_bytes();
@@ -246,7 +248,8 @@ class CpuExecutable : public Executable {
     // A loop also runs over halo rows, which other steps own: those rows of an output are thrown away.
     const auto frame_row = [&](const Sink& sink) {
       const RowRange own = reinterpret_cast<RowRange*>(scratch + stage_rows_offset_)[sink.stage];
-      return y >= own.begin && y < own.end ? frame.outputs[sink.image].Row(sink.plane, y) : nullptr;
+      return y >= own.begin && y < own.end ? frame.outputs[sink.image].Row(sink.plane, sink.first_row + y)
+                                           : nullptr;
     };
     auto* const pointers = reinterpret_cast<std::byte**>(scratch + pointers_offset_);
     const size_t wanted = y == first_y ? loop.sources.size() : loop.steady_sources;

@@ -1,7 +1,7 @@
 #include "kernels/cpu/row_reader.h"
 
 #include <algorithm>
-#include <set>
+#include <bit>
 
 #include "kernels/ir/reach.h"
 
@@ -197,9 +197,8 @@ Value* RowReader::Scattered(const Expr& read) {
                      b_.CreateGEP(b_.getInt32Ty(), b_.ConstantArray(offsets, 32), column_), bits);
 }
 
-std::optional<int> RowReader::PairOffset(const Expr& gather) const {
+std::set<int> RowReader::LineOffsets(const Expr& gather) const {
   const ir::Access& access = gather->access;
-  if (StoredBits(gather) > 16 || signature_.SourceOf(*gather.get()).gathered->width < 2) return std::nullopt;
   std::set<int> offsets;
   for (const Expr& other : signature_.exprs()) {
     if (other.Is(ir::Op::kGather) && other->operands == gather->operands &&
@@ -207,6 +206,13 @@ std::optional<int> RowReader::PairOffset(const Expr& gather) const {
       offsets.insert(other->access.x.offset);
     }
   }
+  return offsets;
+}
+
+std::optional<int> RowReader::PairOffset(const Expr& gather) const {
+  const ir::Access& access = gather->access;
+  if (StoredBits(gather) > 16 || signature_.SourceOf(*gather.get()).gathered->width < 2) return std::nullopt;
+  const std::set<int> offsets = LineOffsets(gather);
   const int first = access.x.offset - (access.x.offset - *offsets.begin()) % 2;
   return offsets.contains(first) && offsets.contains(first + 1) ? std::optional(first) : std::nullopt;
 }
@@ -230,10 +236,23 @@ Value* RowReader::Gather(const Expr& gather, Value* x, Value* y, int bits) {
   };
 
   Value* pixels = nullptr;
-  if (const std::optional<int> first = PairOffset(gather)) {
+  const GatherLine line = {access.stage, gather[0].get(), gather[1].get(), access.y.offset};
+  const std::set<int> offsets = LineOffsets(gather);
+  const Interval reach = {*offsets.begin(), *offsets.rbegin()};
+  const Interval columns = {-reach.lo, width - 1 - reach.hi};  // From which every offset lies inside.
+  if (offsets.size() > 1 && stored < 32 && columns.Contains(gather[0]->range)) {
+    // Neighbours come in words, the last of which ends with the last of them.
+    const int64_t in_word = std::min<int64_t>(32 / stored, std::bit_floor<uint64_t>(reach.hi - reach.lo + 1));
+    const auto start = static_cast<int>(
+        std::min(reach.lo + RoundDown(access.x.offset - reach.lo, in_word), reach.hi + 1 - in_word));
+    Value*& word = words_[{line, start}];
+    if (!word) word = load(moved(b_.Clamp(x, columns), start), static_cast<int>(in_word) * stored);
+    pixels = b_.CreateAnd(b_.CreateLShr(word, stored * (access.x.offset - start)), (1 << stored) - 1);
+    if (gather->bounds.lo < 0) pixels = b_.CreateTrunc(pixels, b_.Ints(stored));
+  } else if (const std::optional<int> first = PairOffset(gather)) {
     Value* wanted = moved(x, *first);
     Value* left = b_.Clamp(wanted, {0, width - 2});
-    Value*& pair = pairs_[{{access.stage, gather[0].get(), gather[1].get(), access.y.offset}, *first}];
+    Value*& pair = words_[{line, *first}];
     if (!pair) pair = load(left, 2 * stored);
     Value* is_right =
         *first == access.x.offset ? b_.CreateICmpSGT(wanted, left) : b_.CreateICmpSGE(wanted, left);

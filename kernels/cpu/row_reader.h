@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -58,6 +59,9 @@ class RowReader {
   llvm::Value* Shuffled(const ir::Expr& read, bool may_widen);
   llvm::Value* Scattered(const ir::Expr& read);
 
+  // The x offsets of the gathers that differ from this one in nothing else, and its own.
+  std::set<int> LineOffsets(const ir::Expr& gather) const;
+
   // The x offset of the first of two gathers that one load serves, if this is one of them.
   std::optional<int> PairOffset(const ir::Expr& gather) const;
 
@@ -77,7 +81,7 @@ class RowReader {
   std::vector<std::pair<llvm::PHINode*, llvm::Value*>> carried_;  // From one step to the next.
   std::vector<std::pair<size_t, llvm::Value*>> totals_;           // By sink, lane by lane.
   std::map<llvm::Value*, llvm::Value*> unseen_;
-  std::map<std::pair<GatherLine, int>, llvm::Value*> pairs_;  // Loaded already, by line and x offset.
+  std::map<std::pair<GatherLine, int>, llvm::Value*> words_;  // Loaded already, by line and x offset.
 };
 
 }  // namespace tilewire::cpu

@@ -108,8 +108,8 @@ class LoadedKernel final : public CudaKernel {
       lane.Run(module_, calls);
       for (int port = 0; port < std::ssize(device.outputs); ++port) {
         const DeviceFrame::Output& output = device.outputs[port];
-        output.image->Download(lane, Overlap(output.for_host, kernel_.OutputRows(port, steps)),
-                               host.outputs[port]);
+        for (const RowRange rows : kernel_.WrittenRows(port, steps))
+          output.image->Download(lane, Overlap(output.for_host, rows), host.outputs[port]);
       }
     });
     return {ToStatus(outcome.fault), outcome.share};

@@ -56,7 +56,8 @@ class Memory {
   }
 
   std::byte* Destination(const Buffer& buffer, int row, int64_t column) const {
-    return frame_.outputs[buffer.image].Row(buffer.plane, row) + column * buffer.pixel_bytes;
+    return frame_.outputs[buffer.image].Row(buffer.plane, buffer.first_row + row) +
+           column * buffer.pixel_bytes;
   }
 
   int64_t Scalar(int64_t index) const { return frame_.scalars[index]; }

@@ -52,6 +52,7 @@ Buffer BufferOf(const ir::Pipeline& pipeline, const ir::Stage& stage) {
   if (stage.role == ir::Role::kComputed) buffer.copy_of = CopiedInput(pipeline, stage);
   if (stage.role != ir::Role::kOutput) return buffer;
   const ImageSpec& image = pipeline.outputs[stage.image];
+  buffer.first_row = stage.first_row();
   buffer.pixel_bytes = static_cast<int>(image.RowBytes(stage.plane));
   if (stage.fold) {
     buffer.kind = Buffer::kFolded;

@@ -8,8 +8,9 @@ namespace {
 
 Extent Owned(const Program& program, const Buffer& output, Axis axis, Extent part) {
   if (axis == kDown) {
-    const RowRange rows = program.kernel.OutputRows(output.image, part);
-    const int y_step = program.kernel.pipeline.outputs[output.image].height / output.size[kDown];
+    const RowRange rows = program.kernel.SheetRows(output.image, part);
+    const int y_step = program.kernel.pipeline.outputs[output.image].height /
+                       program.kernel.Sheets(output.image) / output.size[kDown];
     return {rows.begin / y_step, rows.end / y_step};
   }
   const auto column = [&](int64_t at) {

@@ -38,6 +38,7 @@ absl::Status CheckOperations(const FusedKernel& kernel) {
     }
   }
   for (const ir::Stage& stage : kernel.pipeline.stages) {
+    if (stage.sheets > 1) return absl::UnimplementedError("writes a planar tensor, which is not one raster");
     if (stage.fold == ir::Fold::kSum && stage.range.Magnitude() > kLargestValue / stage.width)
       return too_wide;
   }

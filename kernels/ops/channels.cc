@@ -3,7 +3,7 @@
 #include "absl/strings/str_join.h"
 
 #include "kernels/ops/contract.h"
-#include "kernels/ops/op_builder.h"
+#include "kernels/ops/picture.h"
 
 namespace tilewire::ops {
 namespace {
@@ -43,6 +43,7 @@ void InferCombine(Signature& signature) {
     return;
   }
   CheckOutputSize(signature);
+  TagOutput(signature);
   if (!signature.faults.empty() || !first.sized()) return;
   for (size_t i = 1; i < info.channels.size(); ++i) {
     const ImageSpec& input = signature.inputs[i];
@@ -79,7 +80,7 @@ std::vector<OpDef> ChannelOps() {
                   U8(kCombinePorts[2]),
                   {kCombinePorts[3], {Format::kU8}, /*optional=*/true}},
        .outputs = {Colour("dst")},
-       .params = {ColourFormatParam(Format::kRgb)},
+       .params = YuvOutputParams(Format::kRgb),
        .infer = InferCombine,
        .body =
            [](OpBuilder& op) {

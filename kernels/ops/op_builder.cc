@@ -74,7 +74,7 @@ void OpBuilder::EmitColours(std::span<const ir::Expr> colours, bool planar, int 
     carrier = i == 0 ? Read(part) : Select(Equal(colour, i), Read(part), carrier);
   }
   image.planar = planar;
-  Emit(carrier, output);
+  image.channels = {Temporary("carrier", image.spec.width, image.spec.height, carrier).stage};
 }
 
 void OpBuilder::EmitFold(ir::Fold fold, const ir::Expr& value, int output, std::optional<int> width) {

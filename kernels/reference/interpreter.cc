@@ -88,7 +88,8 @@ void Store(const Grid& grid, const ir::Stage& stage, size_t index, const ImageVi
   for (int y = 0; y < stage.height; ++y) {
     for (int x = 0; x < stage.width; ++x) {
       const int64_t sample = grid.At(x, y, {});
-      std::memcpy(image.Row(stage.plane, y) + (x * stage.values.size() + index) * bytes, &sample, bytes);
+      std::memcpy(image.Row(stage.plane, stage.first_row() + y) + (x * stage.values.size() + index) * bytes,
+                  &sample, bytes);
     }
   }
 }

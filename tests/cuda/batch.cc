@@ -59,13 +59,24 @@ struct Job {
 
   std::string Label() const { return absl::StrCat(of.label, ", steps ", steps.begin, " to ", steps.end); }
 
+  // Between the sheets of a planar tensor lie rows that other bands write.
+  bool Skips(const Image& output, int row) const {
+    const auto index = static_cast<int>(&output - of.expected.data());
+    const int sheets = of.kernel.Sheets(index);
+    const RowRange rows = of.kernel.SheetRows(index, steps);
+    const int in_sheet = row % (output.spec().height / sheets);
+    return sheets > 1 && (in_sheet < rows.begin || in_sheet >= rows.end);
+  }
+
   // Visits each plane of the inputs and then of the outputs, with the rows of it that the band may touch.
   void ForEachPlane(const std::function<void(bool input, const Image&, int plane, RowRange)>& visit) const {
     const std::vector<RowRange> input_rows = of.kernel.InputRows(steps);
     for (const bool input : {true, false}) {
       const std::vector<Image>& images = input ? of.inputs : of.expected;
       for (int i = 0; i < std::ssize(images); ++i) {
-        const RowRange rows = input ? input_rows[i] : of.kernel.OutputRows(i, steps);
+        const RowRange rows =
+            input ? input_rows[i]
+                  : Hull(of.kernel.WrittenRows(i, steps).front(), of.kernel.WrittenRows(i, steps).back());
         for (int plane = 0; plane < images[i].spec().planes(); ++plane) {
           const int y_step = Info(images[i].spec().format).planes[plane].y_step;
           visit(input, images[i], plane, {rows.begin / y_step, rows.end / y_step});
@@ -134,7 +145,9 @@ std::string CheckJob(const Job& job, std::string_view& results) {
   job.ForEachPlane([&](bool input, const Image& image, int plane, RowRange rows) {
     const size_t row_bytes = image.spec().RowBytes(plane);
     for (int y = rows.begin; y < rows.end; ++y, results.remove_prefix(cuda::PitchOf(row_bytes))) {
-      const auto* want = reinterpret_cast<const char*>(image.view().Row(plane, y));
+      const std::string untouched(!input && job.Skips(image, y) ? row_bytes : 0, kRubbish);
+      const char* want =
+          untouched.empty() ? reinterpret_cast<const char*>(image.view().Row(plane, y)) : untouched.data();
       if (!wrong.empty() || std::memcmp(want, results.data(), row_bytes) == 0) continue;
       const size_t at = std::mismatch(want, want + row_bytes, results.data()).first - want;
       wrong = absl::StrCat(job.Label(), ": plane ", plane, " of ", input ? "input " : "output ",

@@ -127,6 +127,20 @@ def test_a_bad_image_is_refused(api: Api, value: dict[str, Any], words: str) -> 
     assert words in api.refusal({"graph": INVERT, "inputs": {"a": value}}).details()
 
 
+def test_run_follows_colour_tags_and_refuses_a_contradiction(api: Api) -> None:
+    video = {"colorMatrix": "bt601", "colorRange": "limited"}
+    red = image(bytes([81, 90, 240]), 1, 1, "yuv4")["image"]
+    to_rgb = graph(node("color_convert", "a", "out", params={"output_format": "rgb"}), a="yuv4")
+    declared = to_rgb | {"inputs": [{"name": "a", "format": "yuv4", **video}]}
+    for content, tags in [(to_rgb, video), (declared, {}), (declared, video)]:
+        outputs = api.run({"graph": content, "inputs": {"a": {"image": red | tags}}})
+        assert outputs == {"out": image(bytes([254, 0, 0]), 1, 1, "rgb")}
+    copied = {"graph": graph(node("copy", "a", "out"), a="yuv4"), "inputs": {"a": {"image": red | video}}}
+    assert api.run(copied) == {"out": {"image": red | video}}
+    full = {"image": red | {"colorMatrix": "bt709", "colorRange": "full"}}
+    assert "bt601 limited" in api.refusal({"graph": declared, "inputs": {"a": full}}).details()
+
+
 def test_a_truncated_png_and_a_missing_input_are_refused(api: Api) -> None:
     assert "cut short" in api.refusal({"graph": INVERT, "inputs": {"a": png(cut=200)}}).details()
     assert "'a'" in api.refusal({"graph": INVERT}).details()

@@ -102,6 +102,13 @@ TEST(GraphIdTest, DependsOnEveryField) {
   }
 }
 
+TEST(GraphIdTest, DependsOnColourTags) {
+  const Graph graphs[] = {
+      {.inputs = {{}}}, {.inputs = {{.color_matrix = "bt601"}}}, {.inputs = {{.color_range = "limited"}}}};
+  EXPECT_NE(GraphId(graphs[0]), GraphId(graphs[1]));
+  EXPECT_NE(GraphId(graphs[0]), GraphId(graphs[2]));
+}
+
 TEST(OpProtoTest, GivesPortsAndParameters) {
   const v1::OpInfo op = ToProto(*ops::FindOp("add_scalar"));
   EXPECT_THAT(op.inputs(0).formats(), ElementsAre("u8", "s16"));

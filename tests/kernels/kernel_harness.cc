@@ -68,8 +68,8 @@ testing::AssertionResult CheckBand(const FusedKernel& kernel, const Executable& 
 
   for (int i = 0; i < std::ssize(expected); ++i) {
     const FencedImage want(expected[i].spec(), at_end);
-    const RowRange rows = kernel.OutputRows(i, steps);
-    CopyPixels(CropRows(expected[i].view(), rows), CropRows(want.view, rows));
+    for (const RowRange rows : kernel.WrittenRows(i, steps))
+      CopyPixels(CropRows(expected[i].view(), rows), CropRows(want.view, rows));
     if (auto same = SameImage(output_views[i], want.view); !same) {
       return same << " in output " << i << " for steps " << steps.begin << " to " << steps.end;
     }

@@ -59,6 +59,10 @@ Cases ColorConvertCases() {
       if (from != to) cases.push_back({{from}, "output_format: " + Name(to)});
     }
   }
+  cases = cases + Cross({{kRgb}, {kNv12}, {kYuyv}},
+                        {"output_format: nv12, color_matrix: bt601, color_range: limited",
+                         "output_format: yuv4, color_matrix: bt601, color_range: full",
+                         "output_format: uyvy, color_matrix: bt709, color_range: limited"});
   return cases;
 }
 
@@ -66,7 +70,8 @@ Cases ChannelCombineCases() {
   Cases cases = {{{kU8, kU8, kU8}}};
   for (Format to : kColourFormats)
     cases.push_back({std::vector(to == kRgbx ? 4 : 3, kU8), "output_format: " + Name(to)});
-  return cases;
+  return cases + Cross({{kU8, kU8, kU8}}, {"output_format: nv12, color_matrix: bt601, color_range: limited",
+                                           "output_format: iyuv, color_matrix: bt709, color_range: full"});
 }
 
 Cases CopyCases() {

@@ -57,23 +57,68 @@ Image DrawColour(const ImageSpec& spec,
   return image;
 }
 
-Colour ToYuv(const Colour& rgb) {
+// The factors of the tagged formulas, written out.
+struct Factors {
+  int64_t black;
+  std::array<Colour, 3> to_yuv;
+  int64_t y, v_to_r, u_to_g, v_to_g, u_to_b;
+};
+
+Factors FactorsOf(ColourTags tags) {
+  if (tags.matrix == ColourMatrix::kBt709)
+    return {16,   {{{5983, 20127, 2032}, {-3298, -11094, 14392}, {14392, -13072, -1320}}},
+            9539, 14686,
+            1747, 4366,
+            17305};
+  if (tags.range == ColourRange::kFull)
+    return {0,    {{{9798, 19234, 3736}, {-5529, -10855, 16384}, {16384, -13720, -2664}}},
+            8192, 11485,
+            2819, 5850,
+            14516};
+  return {
+      16,   {{{8414, 16520, 3208}, {-4857, -9535, 14392}, {14392, -12051, -2341}}}, 9539, 13075, 3209, 6660,
+      16525};
+}
+
+Colour ToYuv(const Colour& rgb, ColourTags tags) {
   const auto [r, g, b] = rgb;
+  if (tags != ColourTags{}) {
+    const Factors f = FactorsOf(tags);
+    Colour yuv = {f.black, 128, 128};
+    for (int i = 0; i < 3; ++i) {
+      const Colour& w = f.to_yuv[i];
+      yuv[i] = Saturate(yuv[i] + ((w[0] * r + w[1] * g + w[2] * b + 16384) >> 15), kU8);
+    }
+    return yuv;
+  }
   return {(54 * r + 183 * g + 19 * b + 128) >> 8, (128 * b - 29 * r - 99 * g + 32895) >> 8,
           (128 * r - 116 * g - 12 * b + 32895) >> 8};
 }
 
-Colour ToRgb(const Colour& yuv) {
+Colour ToRgb(const Colour& yuv, ColourTags tags) {
   const int64_t y = yuv[0];
   const int64_t u = yuv[1] - 128;
   const int64_t v = yuv[2] - 128;
+  if (tags != ColourTags{}) {
+    const Factors f = FactorsOf(tags);
+    const auto term = [](int64_t k, int64_t s) { return (k * s + 128) >> 8; };
+    const auto level = [&](int64_t chroma) {
+      return Saturate((16 + term(f.y, y - f.black) + chroma) >> 5, kU8);
+    };
+    return {level(term(f.v_to_r, v)), level(-term(f.u_to_g, u) - term(f.v_to_g, v)),
+            level(term(f.u_to_b, u))};
+  }
   return {Saturate(y + ((101 * v + 32) >> 6), kU8), Saturate(y + ((32 - 12 * u - 30 * v) >> 6), kU8),
           Saturate(y + ((119 * u + 32) >> 6), kU8)};
 }
 
 ImageSpec OutputSpec(const Call& call, const char* fallback) {
   const ImageSpec& first = call.inputs[0].spec();
-  return {*ParseFormat(call.Word("output_format", fallback)), first.width, first.height};
+  ImageSpec spec = {*ParseFormat(call.Word("output_format", fallback)), first.width, first.height};
+  if (IsRgb(spec.format)) return spec;
+  spec.colour = *ParseColourTags(spec.format, call.Word("color_matrix", Name(first.colour.matrix).c_str()),
+                                 call.Word("color_range", Name(first.colour.range).c_str()));
+  return spec;
 }
 
 std::vector<Image> ColorConvert(const Call& call) {
@@ -81,8 +126,10 @@ std::vector<Image> ColorConvert(const Call& call) {
   const ImageSpec spec = OutputSpec(call, "iyuv");
   const auto converted = [&](int x, int y) {
     const Colour colour = {ChannelAt(input, 0, x, y), ChannelAt(input, 1, x, y), ChannelAt(input, 2, x, y)};
-    if (IsRgb(input.spec().format) == IsRgb(spec.format)) return colour;
-    return IsRgb(spec.format) ? ToRgb(colour) : ToYuv(colour);
+    const ImageSpec& from = input.spec();
+    if (IsRgb(from.format) == IsRgb(spec.format) && from.colour == spec.colour) return colour;
+    const Colour rgb = IsRgb(from.format) ? colour : ToRgb(colour, from.colour);
+    return IsRgb(spec.format) ? rgb : ToYuv(rgb, spec.colour);
   };
   return {DrawColour(spec, [&](int channel, Cell cell, int x, int y) -> int64_t {
     if (channel == 3) return 255;

@@ -38,9 +38,14 @@ graph::VerifiedGraph OneNodeGraph(const std::string& op, const Call& call, bool 
                             .format = Name(spec.format),
                             .width = spec.width,
                             .height = spec.height});
+    if (spec.colour == ColourTags{}) continue;
+    graph.inputs.back().color_matrix = Name(spec.colour.matrix);
+    graph.inputs.back().color_range = Name(spec.colour.range);
   }
   const ops::OpDef& definition = *ops::FindOp(op);
   for (const ops::PortDef& port : definition.outputs) node.outputs.push_back(port.name);
+  if (const auto sizes = call.params.find("sizes"); sizes != call.params.end())
+    node.outputs.resize(std::get<std::vector<graph::Literal>>(sizes->second.value).size());
   for (const ops::ParamDef& param : definition.params) {
     if (tunable && param.tunable) node.tunable.push_back(param.name);
   }

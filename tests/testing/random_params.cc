@@ -24,6 +24,11 @@ class ParamMaker {
         params[param.name] = Value(param);
       }
     }
+    if (op_.group == "camera") SuitCamera(params);
+    if (op_.group == "colour" && op_.name != "channel_extract" && random_.OneIn(3)) {
+      params["color_matrix"] = random_.Pick<std::string>({"bt601", "bt709"});
+      params["color_range"] = random_.Pick<std::string>({"full", "limited"});
+    }
     if (params.contains("mask") && random_.OneIn(2)) {
       const auto& mask = std::get<IntMatrix>(params["mask"]);
       params["origin"] =
@@ -33,6 +38,33 @@ class ParamMaker {
   }
 
  private:
+  // These ops' parameters depend on each other, and on the input.
+  void SuitCamera(ops::Params& params) {
+    const auto side = [&](int64_t like) { return 2 * random_.Between(2, like + 2); };
+    const auto gains = [&] { return ops::RealList{Gain(), Gain(), Gain()}; };
+    if (op_.name == "demosaic") {
+      params["bits"] = input_.format == Format::kU8 ? 8 : random_.Between(8, 12);
+      params["white_balance"] = gains();
+    } else if (op_.name == "undistort") {
+      const double focal = input_.width * Gain();
+      params["camera_matrix"] = ops::RealList{focal, 0, input_.width / 2.0, 0, focal, 1.5, 0, 0, 1};
+      params["distortion"] = ops::RealList{Gain() - 1, Gain() / 8, 0, 0.015625};
+    } else if (op_.name == "multi_scale") {
+      IntMatrix sizes(random_.Between(1, 3));
+      for (IntList& size : sizes) size = {side(input_.width), side(input_.height)};
+      params["sizes"] = sizes;
+    } else if (op_.name == "crop") {
+      params["x"] = random_.Between(0, input_.width / 2);
+      params["y"] = random_.Between(0, input_.height / 2);
+    } else if (op_.name == "dl_preprocess") {
+      params["width"] = side(input_.width);
+      params["height"] = side(input_.height);
+      params["shorter_side"] = int64_t{0};
+    }
+  }
+
+  double Gain() { return static_cast<double>(random_.Between(4, 32)) / 16; }
+
   ops::ParamValue Value(const ops::ParamDef& param) {
     switch (param.type) {
       case ParamType::kBool: return random_.OneIn(2);

@@ -26,6 +26,16 @@ constexpr double kUsualPixelNs = 2;
 int32_t TypeOf(Kind kind) { return static_cast<int32_t>(std::ranges::find(kKinds, kind) - kKinds); }
 uint32_t BitOf(Format format) { return 1U << (std::ranges::find(kFormats, format) - kFormats); }
 
+int32_t BitsOf(ColourTags tags) {
+  return (tags.matrix == ColourMatrix::kBt601 ? TW_BT601 : 0) |
+         (tags.range == ColourRange::kLimited ? TW_LIMITED_RANGE : 0);
+}
+
+ColourTags TagsOf(int32_t bits) {
+  return {(bits & TW_BT601) != 0 ? ColourMatrix::kBt601 : ColourMatrix::kBt709,
+          (bits & TW_LIMITED_RANGE) != 0 ? ColourRange::kLimited : ColourRange::kFull};
+}
+
 absl::StatusOr<ValueSpec> TensorFromAbi(const tw_spec& spec, Format format) {
   absl::Status bad = absl::InvalidArgumentError(
       absl::StrFormat("a tensor needs a rank from 1 to %d, positive sides and at most %d elements",
@@ -82,6 +92,7 @@ tw_spec ToAbi(const ValueSpec& spec) {
                 .capacity = spec.capacity,
                 .rank = static_cast<int32_t>(spec.shape.size())};
   std::ranges::copy(spec.shape, plain.shape);
+  if (spec.kind == Kind::kImage) plain.colour = BitsOf(spec.colour);
   return plain;
 }
 
@@ -95,7 +106,9 @@ tw_node NodeOf(const ops::OpDef& op, std::span<const ValueSpec> inputs) {
   const ImageSpec model = image == inputs.end() ? ImageSpec() : image->carrier();
   std::ranges::transform(op.outputs, node.outputs, [&](const ops::PortDef& port) {
     const Format format = std::ranges::count(port.formats, model.format) > 0 ? model.format : port.formats[0];
-    return tw_spec{TypeOf(*port.kind), BitOf(format), model.width, model.height};
+    tw_spec spec{TypeOf(*port.kind), BitOf(format), model.width, model.height};
+    if (port.kind == Kind::kImage) spec.colour = BitsOf(model.colour);
+    return spec;
   });
   return node;
 }
@@ -111,8 +124,11 @@ absl::StatusOr<ValueSpec> FromAbi(const tw_spec& spec, const ops::PortDef& port,
     return absl::InvalidArgumentError(
         absl::StrFormat("keypoints need a capacity from 1 to %d, not %d", kMaxKeypoints, spec.capacity));
   }
-  if (!sized) return ValueSpec(*format);
-  TW_ASSIGN_OR_RETURN(const ImageSpec image, MakeImageSpec(*format, spec.width, spec.height));
+  ImageSpec image{*format};
+  if (sized) {
+    TW_ASSIGN_OR_RETURN(image, MakeImageSpec(*format, spec.width, spec.height));
+  }
+  if (IsYuv(*format)) image.colour = TagsOf(spec.colour);
   return ValueSpec(image);
 }
 

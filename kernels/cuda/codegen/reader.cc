@@ -48,7 +48,8 @@ Type PixelType(const ir::Expr& read) {
 std::string PlaneName(const LoopNest& nest, ir::StageId id) {
   const ir::Stage& stage = nest.stage(id);
   if (stage.role == ir::Role::kComputed) return StrCat("stage", id);
-  return StrCat(stage.role == ir::Role::kInput ? "input" : "output", stage.image, "_", stage.plane);
+  return StrCat(stage.role == ir::Role::kInput ? "input" : "output", stage.image, "_",
+                stage.plane + stage.sheet);
 }
 
 std::string TileRow(const LoopNest& nest, const Tiling& tiling, ir::StageId id, const std::string& row) {

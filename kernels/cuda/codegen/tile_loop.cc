@@ -115,9 +115,11 @@ class LoopWriter {
     const int64_t pixel_bytes = bytes * std::ssize(nest_.stage(id).values);
     const int64_t pitch = nest_.Pitch(id);
     const bool overhangs = RoundUp(loop_.width, tiled_.lanes) * pixel_bytes > pitch;
+    const int first_row = nest_.stage(id).first_row();
+    const std::string row = first_row == 0 ? "y" : StrCat("(y + ", first_row, ")");
     if (!owns_all) code_.Open(StrCat("if (", Owns(id), ")"));
     StoreGroup(code_, SamplesOf(id), bytes,
-               StrCat(PlaneName(nest_, id), " + (i64)y * ", pitch, " + x * ", pixel_bytes),
+               StrCat(PlaneName(nest_, id), " + (i64)", row, " * ", pitch, " + x * ", pixel_bytes),
                overhangs ? StrCat(pitch, " - x * ", pixel_bytes) : "");
     if (!owns_all) code_.Close();
   }

@@ -39,6 +39,9 @@ enum {
   TW_YUYV = 1 << 13
 };
 
+/* The tags of a YUV image. With neither, it is BT.709 in full range. */
+enum { TW_BT601 = 1 << 0, TW_LIMITED_RANGE = 1 << 1 };
+
 /* Types of parameter. */
 enum { TW_BOOL, TW_INT, TW_REAL, TW_CHOICE, TW_TEXT, TW_MATRIX };
 
@@ -73,8 +76,11 @@ typedef struct tw_spec {
   uint32_t format;
   int32_t width; /* 0, with the height, while a graph is verified without sizes. */
   int32_t height;
-  int32_t capacity; /* Of keypoints. */
-  int32_t rank;     /* Of a tensor, like the next. */
+  union {
+    int32_t capacity; /* Of keypoints. */
+    int32_t colour;   /* Of a YUV image: its tags. An output starts with those of the first input image. */
+  };
+  int32_t rank; /* Of a tensor, like the next. */
   int32_t shape[TW_MAX_RANK];
 } tw_spec;
 
