@@ -15,6 +15,7 @@ include(cmake/targets.cmake)
 # Lowest layer first. A folder links only folders above it in this list; server and worker do not link each other.
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(core/metrics)
 add_subdirectory(kernels)
 add_subdirectory(graph)
 add_subdirectory(client)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/command_line.h"
+#include "core/base/names.h"
 #include "core/telemetry/log.h"
 #include "server/coordinator.h"
 
@@ -12,6 +13,10 @@ namespace tilewire::cli {
 inline Flags ListenFlags(std::string* listen, bool* insecure) {
   return {{"--listen", listen, "ADDR", "HOST:PORT; port 0 takes a free one (default: " + *listen + ")"},
           {"--insecure", insecure, "", "Allow an address other than loopback, with no encryption or login"}};
+}
+
+inline Flags MetricsFlags(std::string* listen) {
+  return {{"--metrics-listen", listen, "ADDR", "Serve Prometheus metrics at this HOST:PORT (default: none)"}};
 }
 
 inline constexpr char kPolicyHelp[] = "latency, priority, predictive, round_robin or least_loaded";
@@ -34,14 +39,21 @@ inline Flags PlanningFlags(server::CoordinatorOptions& options) {
 struct LogFlags {
   Flags Declare() {
     return {{"-q,--quiet", &quiet, "", "Log only warnings and errors"},
-            {"-v,--verbose", &verbose, "", "Log details too"}};
+            {"-v,--verbose", &verbose, "", "Log details too"},
+            {"--log-format", &format, "FORMAT", "text (the default), or json for an object a line"}};
   }
-  void Apply() const {
+  absl::Status Apply() const {
+    const bool json = SameName(format, "json");
+    if (!json && !SameName(format, "text"))
+      return absl::InvalidArgumentError("--log-format: expected text or json, got " + Quoted(format));
+    SetLogFormat(json ? LogFormat::kJson : LogFormat::kText);
     SetLogLevel(verbose ? LogLevel::kDebug : quiet ? LogLevel::kWarning : LogLevel::kInfo);
+    return absl::OkStatus();
   }
 
   bool quiet = false;
   bool verbose = false;
+  std::string format = "text";
 };
 
 }  // namespace tilewire::cli

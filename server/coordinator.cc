@@ -13,6 +13,7 @@
 #include "server/gateway.h"
 #include "server/grpc_call.h"
 #include "server/membership.h"
+#include "server/metrics_pages.h"
 #include "server/plugins.h"
 #include "server/queries.h"
 #include "server/stream_session.h"
@@ -78,6 +79,7 @@ struct State {
   Registry registry;
   GraphStore store;
   Planning planning;
+  Activity activity;
   RunGate gate;
   CallThreads threads;
 };
@@ -148,6 +150,7 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
   grpc::Status ListWorkers(grpc::ServerContext*, const v1::ListWorkersRequest*,
                            v1::ListWorkersResponse* response) override {
     *response = DescribeWorkers(state_.planning);
+    *response->mutable_activity() = state_.activity.Describe();
     return grpc::Status::OK;
   }
 
@@ -155,8 +158,11 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
       grpc::CallbackServerContext* context) override {
     return GrpcCall<v1::OpenStreamRequest, v1::OpenStreamResponse>::Serve(
         context, state_.threads, [this](const std::shared_ptr<OpenStreamCall>& call) {
-          return ServeOpenStream(call, state_.registry, state_.planning, state_.store,
-                                 state_.options.failover_wait);
+          Activity::StreamMeter meter(state_.activity);
+          absl::Status status = ServeOpenStream(call, state_.registry, state_.planning, state_.store,
+                                                state_.options.failover_wait, meter);
+          meter.OnEnd(status);
+          return status;
         });
   }
 
@@ -207,6 +213,7 @@ class GrpcCoordinator final : public Coordinator {
   }
 
   absl::Status Listen() {
+    TW_ASSIGN_OR_RETURN(metrics_, ServeMetrics(state_.options, state_.activity, state_.planning));
     const auto add_services = [this](grpc::ServerBuilder& builder) {
       builder.RegisterService(&public_service_).RegisterService(&cluster_service_);
     };
@@ -226,6 +233,7 @@ class GrpcCoordinator final : public Coordinator {
   PublicService public_service_{state_};
   ClusterService cluster_service_{state_};
   rpc::Listening listening_;
+  std::unique_ptr<metrics::HttpServer> metrics_;  // May be null.
 };
 
 }  // namespace

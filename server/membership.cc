@@ -82,7 +82,8 @@ void Handle(const JoinRequest& message, JoinCall& call, Member& member, Registry
   if (message.has_tried()) member.OnAnswer(message.tried().id(), message);
   if (!message.has_heartbeat()) return;
   if (member.OnHeartbeat(message.heartbeat())) {
-    Log(LogLevel::kInfo, absl::StrFormat("worker %s is draining", Quoted(member.name())));
+    Log(LogLevel::kInfo, absl::StrFormat("worker %s is draining", Quoted(member.name())),
+        {.worker = member.name()});
     registry.AnnounceChange();
   }
   JoinResponse reply;
@@ -122,14 +123,17 @@ absl::Status ServeJoin(const std::shared_ptr<JoinCall>& call, Registry& registry
   }
   Member& member = **admitted;
   const std::string name = Quoted(member.name());
-  Log(LogLevel::kInfo, absl::StrFormat("worker %s joined: target %s at %s", name, member.endpoint().target(),
-                                       member.endpoint().address()));
+  Log(LogLevel::kInfo,
+      absl::StrFormat("worker %s joined: target %s at %s", name, member.endpoint().target(),
+                      member.endpoint().address()),
+      {.worker = member.name()});
   absl::Status ended = Listen(*call, member, registry, options.heartbeat_timeout);
   if (!registry.Remove(member, *call)) return ended;
   if (member.draining()) {
-    Log(LogLevel::kInfo, absl::StrFormat("worker %s left", name));
+    Log(LogLevel::kInfo, absl::StrFormat("worker %s left", name), {.worker = member.name()});
   } else {
-    Log(LogLevel::kWarning, absl::StrFormat("worker %s is lost: %s", name, ended.message()));
+    Log(LogLevel::kWarning, absl::StrFormat("worker %s is lost: %s", name, ended.message()),
+        {.worker = member.name()});
   }
   return ended;
 }

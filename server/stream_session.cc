@@ -43,10 +43,11 @@ std::vector<std::string> LiveNames(const Members& members) {
 class StreamSession {
  public:
   StreamSession(std::shared_ptr<OpenStreamCall> call, Registry& registry, Planning& planning,
-                CheckedSpec spec, absl::Duration failover_wait)
+                CheckedSpec spec, absl::Duration failover_wait, Activity::StreamMeter& meter)
       : call_(std::move(call)),
         registry_(registry),
         failover_wait_(failover_wait),
+        meter_(meter),
         spec_(std::move(spec)),
         booking_(planning, spec_, call_),
         told_guaranteed_(spec_.request.guaranteed) {
@@ -70,9 +71,13 @@ class StreamSession {
   absl::Status Handle(const v1::OpenStreamRequest& message) {
     if (message.has_link_lost()) return OnLinkLost(message.link_lost());
     if (message.has_measured()) return OnMeasured(message.measured());
+    if (message.has_results()) {
+      meter_.OnResults(message.results());
+      return absl::OkStatus();
+    }
     if (!message.has_retired()) {
       return absl::InvalidArgumentError(
-          "after `open`, each message must be `link_lost`, `retired` or `measured`");
+          "after `open`, each message must be `link_lost`, `retired`, `measured` or `results`");
     }
     std::erase_if(retiring_, [&](const auto& old) { return old->epoch() <= message.retired().epoch(); });
     return absl::OkStatus();
@@ -116,8 +121,9 @@ class StreamSession {
   void TellOfGuarantee(bool guaranteed, const std::string& reason) {
     if (std::exchange(told_guaranteed_, guaranteed) == guaranteed) return;
     Log(guaranteed ? LogLevel::kInfo : LogLevel::kWarning,
-        absl::StrFormat("stream %s has %s: %s", id_, guaranteed ? "its guarantee back" : "lost its guarantee",
-                        reason));
+        (guaranteed ? "a stream has its guarantee back: " : "a stream has lost its guarantee: ") + reason,
+        {.stream = id_});
+    meter_.OnGuarantee(guaranteed);
     v1::OpenStreamResponse response;
     response.mutable_guarantee()->set_state(guaranteed ? v1::GUARANTEE_STATE_HELD : v1::GUARANTEE_STATE_LOST);
     response.mutable_guarantee()->set_reason(reason);
@@ -175,8 +181,8 @@ class StreamSession {
   void MoveGracefully(const std::string& cause, bool keep_guarantee) {
     absl::StatusOr<std::unique_ptr<Deployment>> next = Place(keep_guarantee);
     if (!next.ok()) {
-      Log(LogLevel::kInfo,
-          absl::StrFormat("stream %s stays although %s: %s", id_, cause, next.status().message()));
+      Log(LogLevel::kInfo, absl::StrFormat("a stream stays although %s: %s", cause, next.status().message()),
+          {.stream = id_});
       return;
     }
     const bool still_works = current_->FindWorker(&Member::lost) == nullptr;
@@ -187,7 +193,8 @@ class StreamSession {
 
   absl::Status GiveUp(const std::string& cause, const std::string& why) const {
     const std::string message = cause + ", and " + why;
-    Log(LogLevel::kWarning, absl::StrFormat("stream %s ended: %s", id_, message));
+    Log(LogLevel::kWarning, "a stream ended: " + message, {.stream = id_});
+    meter_.OnAbandoned();
     return absl::UnavailableError(message);
   }
 
@@ -234,8 +241,9 @@ class StreamSession {
   void Announce(LogLevel level, const std::string& event, bool graceful) {
     std::vector<std::string> names;
     for (const auto& worker : current_->workers()) names.push_back(Quoted(worker->name()));
-    Log(level, absl::StrFormat("stream %s %s; epoch %d runs on %s", id_, event, current_->epoch(),
-                               absl::StrJoin(names, ", ")));
+    Log(level, absl::StrFormat("a stream %s; it runs on %s", event, absl::StrJoin(names, ", ")),
+        {.stream = id_, .epoch = current_->epoch()});
+    meter_.OnPlaced(current_->placement().plan(), spec_.request.guaranteed, graceful);
     v1::OpenStreamResponse response;
     *response.mutable_placement() = current_->placement();
     response.mutable_placement()->set_graceful(graceful);
@@ -245,6 +253,7 @@ class StreamSession {
   const std::shared_ptr<OpenStreamCall> call_;
   Registry& registry_;
   const absl::Duration failover_wait_;
+  Activity::StreamMeter& meter_;
   const std::string id_ = RandomToken();
   const CheckedSpec spec_;
   Planning::Booking
@@ -262,13 +271,14 @@ class StreamSession {
 }  // namespace
 
 absl::Status ServeOpenStream(const std::shared_ptr<OpenStreamCall>& call, Registry& registry,
-                             Planning& planning, const GraphStore& store, absl::Duration failover_wait) {
+                             Planning& planning, const GraphStore& store, absl::Duration failover_wait,
+                             Activity::StreamMeter& meter) {
   TW_ASSIGN_OR_RETURN(const v1::OpenStreamRequest first, call->ReceiveFirst());
   if (!first.has_open()) return absl::InvalidArgumentError("the first message must be `open`");
   TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry));
   TW_ASSIGN_OR_RETURN(CheckedSpec spec,
                       CheckSpec(first.open().spec(), first.open().client_host(), store, plugins));
-  return StreamSession(call, registry, planning, std::move(spec), failover_wait).Run();
+  return StreamSession(call, registry, planning, std::move(spec), failover_wait, meter).Run();
 }
 
 }  // namespace tilewire::server

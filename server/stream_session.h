@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "server/activity.h"
 #include "server/call.h"
 #include "server/graph_store.h"
 #include "server/planning.h"
@@ -17,6 +18,7 @@ using OpenStreamCall = Call<v1::OpenStreamRequest, v1::OpenStreamResponse>;
 // asks, says when its guarantee changes, and frees it when the call ends. A stream with nowhere to go waits
 // `failover_wait` for a worker.
 absl::Status ServeOpenStream(const std::shared_ptr<OpenStreamCall>& call, Registry& registry,
-                             Planning& planning, const GraphStore& store, absl::Duration failover_wait);
+                             Planning& planning, const GraphStore& store, absl::Duration failover_wait,
+                             Activity::StreamMeter& meter);
 
 }  // namespace tilewire::server

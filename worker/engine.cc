@@ -5,7 +5,6 @@
 #include "core/base/status_macros.h"
 #include "core/telemetry/log.h"
 #include "graph/targets/targets.h"
-#include "kernels/cpu/cpu_backend.h"
 
 namespace tilewire::worker {
 namespace {
@@ -67,7 +66,7 @@ absl::StatusOr<Engine> UseCuda(WorkerOptions& options, Engine engine) {
 absl::StatusOr<Engine> OpenEngine(WorkerOptions& options) {
   TW_ASSIGN_OR_RETURN(options.target, targets::FindTarget(options.target));
   TW_ASSIGN_OR_RETURN(auto host, cpu::MakeCpuBackend({.vector_unit = options.vector_unit}));
-  Engine engine{.device = host->vector_unit()};
+  Engine engine{.host = host.get(), .device = host->vector_unit()};
   engine.backend = std::move(host);
   if (options.device != 0 && options.target != "cuda") return NotFor(options, "--device", "cuda");
   if (options.target == targets::kCpu) {

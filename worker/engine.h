@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "kernels/cpu/cpu_backend.h"
 #include "kernels/cuda/cuda_backend.h"
 #include "kernels/device/simulated_backend.h"
 #include "worker/worker.h"
@@ -13,9 +14,10 @@ namespace tilewire::worker {
 
 struct Engine {
   std::unique_ptr<Backend> backend;
-  std::shared_ptr<const device::Accelerator> accelerator;                    // Null for a CPU.
-  const device::SimulatedBackend* simulator = nullptr;                       // The back end, if it is one.
-  cuda::CudaBackend* gpu = nullptr;                                          // Likewise.
+  const cpu::CpuBackend* host = nullptr;                   // The back end, or the one that it relies on.
+  std::shared_ptr<const device::Accelerator> accelerator;  // Null for a CPU.
+  const device::SimulatedBackend* simulator = nullptr;     // The back end, if it is one.
+  cuda::CudaBackend* gpu = nullptr;                        // Likewise.
   absl::StatusOr<std::shared_ptr<cuda::Compiler>> trial_compiler = nullptr;  // For target cuda.
   std::string device;                                                        // As `WorkerInfo.device`.
 };

@@ -13,6 +13,14 @@ google::protobuf::Duration ToProto(Clock::duration duration) {
   return rpc::ToProto(absl::FromChrono(duration));
 }
 
+FrameReport::Outcome OutcomeOf(const v1::Status& failure) {
+  switch (static_cast<absl::StatusCode>(failure.code())) {
+    case absl::StatusCode::kCancelled: return FrameReport::kAbandoned;
+    case absl::StatusCode::kDeadlineExceeded: return FrameReport::kExpired;
+    default: return FrameReport::kFailed;
+  }
+}
+
 }  // namespace
 
 void FrameLog::KeepStrips() { strips_to_keep_ = kMaxTracedStrips; }
@@ -46,6 +54,26 @@ void FrameLog::MoveTo(v1::FrameDone& done) {
   }
   done.mutable_traffic()->set_copied_bytes(copied_bytes_);
   done.mutable_traffic()->set_shared_bytes(shared_bytes_);
+}
+
+void FrameLog::AddReceived(v1::LinkKind link, const ImageSpec& rows) {
+  (link == v1::LINK_KIND_GRPC ? received_.grpc : received_.shared_memory) +=
+      static_cast<int64_t>(rows.PackedBytes());
+  last_rows_ = Clock::now();
+  if (!first_rows_) first_rows_ = last_rows_;
+}
+
+FrameReport FrameLog::Report(const v1::FrameDone& done) const {
+  FrameReport report{.received = received_, .transfer = last_rows_ - begun_};
+  for (const v1::FrameDone::Failure& failure : done.failures())
+    report.outcome = std::max(report.outcome, OutcomeOf(failure.status()));
+  for (const TaskLog& log : tasks_) {
+    if (log.first_start > log.last_end) continue;
+    const Clock::duration wait = std::max(log.first_start - first_rows_.value_or(begun_), Clock::duration());
+    if (!report.queue || wait < *report.queue) report.queue = wait;
+    report.compute += log.compute;
+  }
+  return report;
 }
 
 }  // namespace tilewire::worker

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "tilewire/v1/link.pb.h"
 #include "worker/compute_pool.h"
 #include "worker/deployment.h"
+#include "worker/frame_report.h"
 
 namespace tilewire::worker {
 
@@ -24,6 +26,12 @@ class FrameLog {
 
   void MoveTo(v1::FrameDone& done);
 
+  // Rows from the client or a peer are here now.
+  void AddReceived(v1::LinkKind link, const ImageSpec& rows);
+
+  // `done` has the frame's failures.
+  FrameReport Report(const v1::FrameDone& done) const;
+
  private:
   struct TaskLog {
     Clock::time_point first_start = Clock::time_point::max();
@@ -38,6 +46,9 @@ class FrameLog {
   int strips_to_keep_ = 0;
   int64_t copied_bytes_ = 0;
   int64_t shared_bytes_ = 0;
+  LinkBytes received_;
+  std::optional<Clock::time_point> first_rows_;
+  Clock::time_point last_rows_ = begun_;
 };
 
 }  // namespace tilewire::worker

@@ -7,16 +7,18 @@
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/status.h"
+#include "core/telemetry/log.h"
 
 namespace tilewire::worker {
 
 FrameTable::FrameTable(const Deployment& deployment, ComputePool& pool, ImageStore& store, Outbox& outbox,
-                       CostLog& costs, std::atomic<int64_t>& frames_done)
+                       CostLog& costs, std::atomic<int64_t>& frames_done, Metrics* metrics)
     : deployment_(deployment),
       pool_(pool),
       store_(store),
       outbox_(outbox),
       frames_done_(frames_done),
+      metrics_(metrics),
       stream_(pool.AddStream(deployment.contract, *this)),
       slots_(deployment.slots),
       history_(deployment) {
@@ -43,6 +45,7 @@ absl::Status FrameTable::Start(const v1::FrameStart& start, std::vector<CameraOr
     for (CameraOrder& order : orders) {
       CameraRun& run = frame->Camera(order.camera);
       history_.Join(order.camera, run);
+      if (metrics_ != nullptr) CountSharedInputs(order, frame->context.log);
       run.Start(std::move(order));
     }
   });
@@ -82,6 +85,7 @@ absl::Status FrameTable::TakeStrip(Frame& frame, const v1::Strip& strip, const t
     TW_ASSIGN_OR_RETURN(shared, ResolveBuffer(link, strip.buffer(), value));
   }
   if (shared && !route.gathered) {
+    if (metrics_ != nullptr) frame.context.log.AddReceived(link.kind(), CropRows(shared->view, rows).spec);
     run.Receive(strip.route(), *shared, rows.end);
     return absl::OkStatus();
   }
@@ -101,6 +105,7 @@ absl::Status FrameTable::TakeStrip(Frame& frame, const v1::Strip& strip, const t
   --frame.copies;
   if (!copied.ok()) return WithContext(copied, Quoted(value.name));
   if (shared) frame.context.log.AddCopied(target.spec);
+  if (metrics_ != nullptr) frame.context.log.AddReceived(link.kind(), target.spec);
   run.Receive(strip.route(), own, rows.end);
   return absl::OkStatus();
 }
@@ -196,6 +201,33 @@ absl::StatusOr<FrameTable::Frame*> FrameTable::Find(int index, uint64_t sequence
   return slot.frame.get();
 }
 
+void FrameTable::CountSharedInputs(const CameraOrder& order, FrameLog& log) const {
+  if (!order.status.ok()) return;
+  for (const Route& route : deployment_.routes) {
+    if (route.from != kClient || route.to != kSelf || deployment_.values[route.value].constant) continue;
+    const transport::SharedImage& image = order.images[route.value];
+    if (image.pool != nullptr)
+      log.AddReceived(v1::LINK_KIND_SHARED_MEMORY, CropRows(image.view, route.rows).spec);
+  }
+}
+
+// Only a stream's first failure is a warning, so that a bad client cannot flood the log.
+void FrameTable::Report(const FrameLog& log, const v1::FrameDone& done) {
+  if (metrics_ == nullptr && done.failures().empty() && !IsLogged(LogLevel::kDebug)) return;
+  const FrameReport report = log.Report(done);
+  if (metrics_ != nullptr) metrics_->AddFrame(report);
+  const bool warn = report.outcome == FrameReport::kFailed && !std::exchange(warned_, true);
+  const LogLevel level = warn ? LogLevel::kWarning : LogLevel::kDebug;
+  if (!IsLogged(level)) return;
+  std::string line =
+      absl::StrFormat("a frame ended as %s after %s of computing", FrameReport::kOutcomeNames[report.outcome],
+                      absl::FormatDuration(absl::FromChrono(report.compute)));
+  for (const v1::FrameDone::Failure& failure : done.failures())
+    absl::StrAppendFormat(&line, "; camera %d: %s", failure.camera(), failure.status().message());
+  Log(level, line,
+      {deployment_.stream_id, deployment_.epoch, done.sequence(), deployment_.parties[kSelf].name()});
+}
+
 void FrameTable::FinishIfOver(Slot& slot) {
   Frame* frame = slot.frame.get();
   if (frame == nullptr || frame->copies > 0 || !(frame->started || stopped_)) return;
@@ -210,6 +242,7 @@ void FrameTable::FinishIfOver(Slot& slot) {
       failure.set_camera(camera);
       *failure.mutable_status() = rpc::ToProto(run.failure());
     }
+    Report(frame->context.log, done);
     frame->context.log.MoveTo(done);
     outbox_.Post(std::move(letter));
     ++frames_done_;

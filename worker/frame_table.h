@@ -10,6 +10,7 @@
 #include "absl/synchronization/mutex.h"
 #include "worker/camera_run.h"
 #include "worker/history.h"
+#include "worker/metrics.h"
 
 namespace tilewire::worker {
 
@@ -18,7 +19,7 @@ namespace tilewire::worker {
 class FrameTable final : private FrameGuard, private StreamObserver {
  public:
   FrameTable(const Deployment& deployment, ComputePool& pool, ImageStore& store, Outbox& outbox,
-             CostLog& costs, std::atomic<int64_t>& frames_done);
+             CostLog& costs, std::atomic<int64_t>& frames_done, Metrics* metrics);
 
   // After `AwaitIdle`.
   ~FrameTable() override { pool_.RemoveStream(stream_); }
@@ -67,6 +68,8 @@ class FrameTable final : private FrameGuard, private StreamObserver {
   absl::StatusOr<Frame*> Find(int slot, uint64_t sequence) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   absl::Status TakeStrip(Frame& frame, const v1::Strip& strip, const transport::Pixels& pixels,
                          transport::Link& link) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void CountSharedInputs(const CameraOrder& order, FrameLog& log) const;
+  void Report(const FrameLog& log, const v1::FrameDone& done) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void FinishIfOver(Slot& slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void UnlockAndSend() ABSL_UNLOCK_FUNCTION(mu_);
 
@@ -75,6 +78,7 @@ class FrameTable final : private FrameGuard, private StreamObserver {
   ImageStore& store_;
   Outbox& outbox_;
   std::atomic<int64_t>& frames_done_;
+  Metrics* const metrics_;  // May be null.
   const sched::StreamId stream_;
   GpuStream* gpu_ = nullptr;
 
@@ -83,6 +87,7 @@ class FrameTable final : private FrameGuard, private StreamObserver {
   std::vector<TaskMeter> meters_ ABSL_GUARDED_BY(mu_);  // By task.
   History history_ ABSL_GUARDED_BY(mu_);
   bool stopped_ ABSL_GUARDED_BY(mu_) = false;
+  bool warned_ ABSL_GUARDED_BY(mu_) = false;
 };
 
 }  // namespace tilewire::worker

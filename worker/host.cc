@@ -88,10 +88,14 @@ std::string HostName() {
   return gethostname(name, HOST_NAME_MAX) == 0 ? name : "localhost";
 }
 
+bool IsWildcard(const std::string& bound) {
+  return bound.starts_with("0.0.0.0:") || bound.starts_with("[::]:");
+}
+
 std::string AdvertisedAddress(const std::string& advertise, const std::string& bound) {
   const std::string port = bound.substr(bound.rfind(':'));
   if (advertise.empty()) {
-    return bound.starts_with("0.0.0.0:") || bound.starts_with("[::]:") ? HostName() + port : bound;
+    return IsWildcard(bound) ? HostName() + port : bound;
   }
   const auto colons = std::ranges::count(advertise, ':');
   if (colons == 0 || advertise.ends_with(']')) return advertise + port;

@@ -26,6 +26,9 @@ int64_t UsableMemoryBytes(const std::filesystem::path& root = "/");
 
 std::string HostName();
 
+// Whether a bound HOST:PORT listens on every address of the host.
+bool IsWildcard(const std::string& bound);
+
 // The address that others should dial, from `WorkerOptions.advertise` and the one that was bound.
 std::string AdvertisedAddress(const std::string& advertise, const std::string& bound);
 

@@ -38,6 +38,8 @@ void Outbox::Deliver(Letter& letter) {
     total.set_message_bytes(traffic.message_bytes());
     total.set_copied_bytes(total.copied_bytes() + traffic.copied_bytes());
     total.set_shared_bytes(total.shared_bytes() + traffic.shared_bytes());
+    if (metrics_ != nullptr)
+      metrics_->AddSent({.shared_memory = total.shared_bytes(), .grpc = traffic.copied_bytes()});
     traffic.Clear();
     link.Send(letter.message);
   } else if (letter.image.pool == nullptr) {

@@ -6,6 +6,7 @@
 #include "absl/synchronization/mutex.h"
 #include "core/transport/link.h"
 #include "worker/deployment.h"
+#include "worker/metrics.h"
 
 namespace tilewire::worker {
 
@@ -19,7 +20,8 @@ struct Letter {
 // Adds the traffic of a slot's letters to the `FrameDone` that follows them. Thread-safe.
 class Outbox {
  public:
-  explicit Outbox(int slots) : traffic_(slots) {}
+  // `metrics` may be null.
+  Outbox(int slots, Metrics* metrics) : metrics_(metrics), traffic_(slots) {}
 
   // Before the first letter. `links` is by party, and those that routes lead to are set.
   void Connect(std::vector<transport::Link*> links) { links_ = std::move(links); }
@@ -35,6 +37,8 @@ class Outbox {
 
  private:
   void Deliver(Letter& letter);
+
+  Metrics* const metrics_;
 
   // The claim holder's.
   std::vector<transport::Link*> links_;

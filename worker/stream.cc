@@ -96,11 +96,13 @@ class Stream::Connection final : public transport::LinkReceiver {
 
 absl::StatusOr<std::unique_ptr<Stream>> Stream::Open(const cluster::v1::Deploy& deploy,
                                                      Resources& resources) {
+  const Clock::time_point begun = Clock::now();
   TW_ASSIGN_OR_RETURN(Deployment deployment,
                       ReadDeployment(deploy, resources.name, resources.plugins->Ops()));
   if (resources.accelerator) Accelerate(deployment);
   std::unique_ptr<Stream> stream(new Stream(std::move(deployment), resources));
   TW_RETURN_IF_ERROR(stream->Compile());
+  if (resources.metrics) resources.metrics->AddCompile(Clock::now() - begun);
   return stream;
 }
 
@@ -110,8 +112,9 @@ Stream::Stream(Deployment deployment, Resources& resources)
       deployment_(std::move(deployment)),
       store_(deployment_),
       intake_(deployment_, store_),
-      outbox_(deployment_.slots),
-      frames_(deployment_, resources.pool, store_, outbox_, resources.costs, resources.frames_done),
+      outbox_(deployment_.slots, resources.metrics.get()),
+      frames_(deployment_, resources.pool, store_, outbox_, resources.costs, resources.frames_done,
+              resources.metrics.get()),
       outgoing_(deployment_.parties.size()),
       has_called_(deployment_.parties.size()) {}
 
@@ -329,8 +332,8 @@ void Stream::AwaitEnd(absl::Duration client_timeout) {
     End(GoodbyeFor(absl::NotFoundError("the stream was freed because no client linked to it in time")));
   absl::MutexLock lock(&mu_, absl::Condition(&ended_));
   const std::string& reason = goodbye_.status().message();
-  Log(LogLevel::kDebug, absl::StrFormat("stream %s epoch %d ended: %s", deployment_.stream_id,
-                                        deployment_.epoch, reason.empty() ? "its client closed it" : reason));
+  Log(LogLevel::kDebug, "a stream ended: " + (reason.empty() ? "its client closed it" : reason),
+      {.stream = deployment_.stream_id, .epoch = deployment_.epoch, .worker = resources_.name});
 }
 
 }  // namespace tilewire::worker

@@ -34,6 +34,7 @@ struct Resources {
   ComputePool pool;
   MemoryBudget budget;
   CostLog costs;
+  const std::unique_ptr<Metrics> metrics;  // Null unless they are served.
   std::atomic<int64_t> frames_done = 0;
   std::atomic<bool> stopping = false;
 };

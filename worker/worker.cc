@@ -99,6 +99,7 @@ class Daemon final : public Worker, private Membership::Member {
  public:
   Daemon(const WorkerOptions& options, Engine engine, std::shared_ptr<plugins::PluginHost> plugins)
       : info_(FixedInfo(options, engine)),
+        host_(*engine.host),
         simulator_(engine.simulator),
         trial_compiler_(engine.trial_compiler),
         pace_(options.name),
@@ -112,11 +113,15 @@ class Daemon final : public Worker, private Membership::Member {
                                : nullptr,
             .plugins = std::move(plugins),
             .pool = ComputePool(engine.gpu ? cuda::CudaBackend::kLanes : options.threads, OrderOf(options)),
-            .budget = {options.memory_budget_bytes}},
+            .budget = {options.memory_budget_bytes},
+            .metrics = options.metrics_listen.empty()
+                           ? nullptr
+                           : Metrics::Make(options.name, options.target, engine.simulator != nullptr)},
         streams_(resources_, options.client_timeout),
         membership_(options.server, *this) {}
 
   ~Daemon() override {
+    if (resources_.metrics) resources_.metrics->StopServing();
     membership_.Leave();
     answerers_.Join();
     resources_.stopping = true;
@@ -138,6 +143,7 @@ class Daemon final : public Worker, private Membership::Member {
     TW_RETURN_IF_ERROR(rpc::CheckAddress(address));
     endpoint.set_address(address);
     endpoint.set_socket(listener_->socket());
+    if (resources_.metrics) TW_RETURN_IF_ERROR(ServeMetrics(options));
     if (options.calibrate) {
       TW_ASSIGN_OR_RETURN(calibration_, Calibrate(*resources_.backend));
     }
@@ -185,6 +191,32 @@ class Daemon final : public Worker, private Membership::Member {
     info.set_simulated(engine.simulator != nullptr);
     info.set_memory_budget_bytes(options.memory_budget_bytes);
     return info;
+  }
+
+  // A port that listens everywhere is listed under the host that the worker advertises.
+  absl::Status ServeMetrics(const WorkerOptions& options) {
+    TW_ASSIGN_OR_RETURN(
+        const std::string bound,
+        resources_.metrics->Serve(options.metrics_listen, options.insecure || options.credentials.secure(),
+                                  [this] { return Read(); }));
+    const std::string& own = info_.endpoint().address();
+    const bool borrow = IsWildcard(bound) && !own.starts_with("unix");
+    info_.set_metrics_address(AdvertisedAddress(borrow ? own.substr(0, own.rfind(':')) : "", bound));
+    return absl::OkStatus();
+  }
+
+  Readings Read() const {
+    const cpu::CacheStats cache = host_.cache_stats();
+    Readings readings{.threads = resources_.pool.threads(),
+                      .streams = static_cast<int>(streams_.size()),
+                      .busy = resources_.pool.busy_time(),
+                      .reserved_bytes = resources_.budget.used_bytes,
+                      .budget_bytes = resources_.budget.limit_bytes,
+                      .cache_hits = cache.hits,
+                      .cache_misses = cache.misses,
+                      .cache_bytes = static_cast<int64_t>(cache.bytes)};
+    if (simulator_) readings.modelled = simulator_->state().modelled;
+    return readings;
   }
 
   absl::Status GpuHealth() const { return resources_.gpu ? resources_.gpu->health() : absl::OkStatus(); }
@@ -271,6 +303,7 @@ class Daemon final : public Worker, private Membership::Member {
 
   v1::WorkerInfo info_;  // Constant once `Start` has returned, like the next.
   std::optional<Calibration> calibration_;
+  const cpu::CpuBackend& host_;
   const device::SimulatedBackend* const simulator_;  // May be null.
   const absl::StatusOr<std::shared_ptr<cuda::Compiler>> trial_compiler_;
   PaceWatch pace_;

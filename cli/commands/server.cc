@@ -29,7 +29,7 @@ absl::Status Serve(const ServerFlags& flags) {
         absl::FormatDuration(flags.options.heartbeat_period));
   }
   StopSignal stop;
-  flags.log.Apply();
+  TW_RETURN_IF_ERROR(flags.log.Apply());
   TW_ASSIGN_OR_RETURN(const auto coordinator, server::Coordinator::Start(flags.options));
   Print("listening on " + coordinator->address() + "\n").IgnoreError();
   stop.Wait();
@@ -48,6 +48,7 @@ Command ServerCommand() {
   return {
       "server", "Start a coordinator", kNotes,
       Join({ListenFlags(&options.listen, &options.insecure),
+            MetricsFlags(&options.metrics_listen),
             PlanningFlags(options),
             {TimeFlag("--heartbeat-period", &options.heartbeat_period, "How often workers report"),
              TimeFlag("--heartbeat-timeout", &options.heartbeat_timeout,

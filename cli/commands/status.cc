@@ -1,27 +1,45 @@
+#include <unistd.h>
+
 #include <map>
+#include <optional>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "cli/activity_view.h"
 #include "cli/cluster.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/json.h"
+#include "cli/signals.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
+#include "core/rpc/endpoint.h"
+#include "core/rpc/status.h"
+#include "tilewire/v1/vision_graph.grpc.pb.h"
 
 namespace tilewire::cli {
 namespace {
 
-constexpr char kNotes[] = R"(Examples:
+constexpr char kNotes[] =
+    R"(--watch adds the streams' frame rates and latencies, and goes on until Ctrl-C, also while the
+coordinator is down. A terminal is redrawn; anything else gets one report after another.
+
+Examples:
   tilewire status
+  tilewire status --watch
   tilewire status --server 127.0.0.1:7470 --json)";
 
 constexpr double kHugeShare = 9.99;
+constexpr absl::Duration kPatience = absl::Seconds(3);
+constexpr char kClearScreen[] = "\x1b[H\x1b[J";
 
 struct StatusFlags {
   std::string server = client::kDefaultServer;
   bool json = false;
+  bool watch = false;
+  absl::Duration interval = absl::Seconds(1);
 };
 
 const char* Boolean(bool value) { return value ? "true" : "false"; }
@@ -73,37 +91,84 @@ std::vector<std::string> AsRow(const v1::WorkerInfo& worker) {
           Printable(absl::StrJoin(worker.labels(), ", "))};
 }
 
-// Each is printed once, with the workers that it is true of.
-void NoteWarnings(const std::vector<v1::WorkerInfo>& workers) {
+// Each is given once, with the workers that it is true of.
+std::vector<std::string> Warnings(const v1::ListWorkersResponse& cluster) {
   std::map<std::string, std::vector<std::string>> names_by_warning;
-  for (const v1::WorkerInfo& worker : workers) {
+  for (const v1::WorkerInfo& worker : cluster.workers()) {
     for (const std::string& warning : worker.warnings())
       names_by_warning[warning].push_back(worker.endpoint().name());
   }
+  std::vector<std::string> lines;
   for (const auto& [warning, names] : names_by_warning) {
-    Note(absl::StrFormat("warning: %s: %s", Printable(absl::StrJoin(names, ", ")), Printable(warning)));
+    lines.push_back(
+        absl::StrFormat("warning: %s: %s", Printable(absl::StrJoin(names, ", ")), Printable(warning)));
   }
+  return lines;
 }
 
-absl::Status Status(const StatusFlags& flags) {
-  TW_ASSIGN_OR_RETURN(const client::Client client, ConnectTo(flags.server));
-  TW_ASSIGN_OR_RETURN(const std::vector<v1::WorkerInfo> workers, client.ListWorkers());
-  if (flags.json) {
-    std::vector<std::string> objects;
-    for (const v1::WorkerInfo& worker : workers) objects.push_back("\n  " + AsJson(worker));
-    return Print(absl::StrFormat("{\"server\": %s, \"workers\": [%s\n]}\n", DoubleQuoted(flags.server),
-                                 absl::StrJoin(objects, ",")));
-  }
-  if (workers.empty()) {
-    return Print(absl::StrFormat("%1$s has no workers; start one with 'tilewire worker --server %1$s'\n",
-                                 flags.server));
-  }
+std::string AsJson(const std::string& server, const v1::ListWorkersResponse& cluster) {
+  std::vector<std::string> objects;
+  for (const v1::WorkerInfo& worker : cluster.workers()) objects.push_back("\n  " + AsJson(worker));
+  return absl::StrFormat("{\"server\": %s, \"activity\": %s, \"workers\": [%s\n]}\n", DoubleQuoted(server),
+                         cli::AsJson(cluster.activity()), absl::StrJoin(objects, ","));
+}
+
+std::string AsTable(const std::string& server, const v1::ListWorkersResponse& cluster) {
+  if (cluster.workers().empty())
+    return absl::StrFormat("%1$s has no workers; start one with 'tilewire worker --server %1$s'\n", server);
   std::vector<std::vector<std::string>> rows = {{"WORKER", "TARGET", "DEVICE", "THREADS", "STATE", "STREAMS",
                                                  "FRAMES", "BUSY", "PLANNED", "RESERVED", "MEMORY", "ADDRESS",
                                                  "LABELS"}};
-  for (const v1::WorkerInfo& worker : workers) rows.push_back(AsRow(worker));
-  TW_RETURN_IF_ERROR(Print(Table(rows)));
-  NoteWarnings(workers);
+  for (const v1::WorkerInfo& worker : cluster.workers()) rows.push_back(AsRow(worker));
+  return Table(rows);
+}
+
+absl::StatusOr<v1::ListWorkersResponse> Ask(v1::VisionGraph::Stub& coordinator) {
+  grpc::ClientContext context;
+  context.set_deadline(absl::ToChronoTime(absl::Now() + kPatience));
+  v1::ListWorkersResponse cluster;
+  TW_RETURN_IF_ERROR(rpc::FromGrpc(coordinator.ListWorkers(&context, {}, &cluster)));
+  return cluster;
+}
+
+absl::Status Watch(const StatusFlags& flags, v1::VisionGraph::Stub& coordinator, StopSignal& stop) {
+  const bool terminal = ::isatty(STDOUT_FILENO) != 0;
+  ActivityView view;
+  do {
+    const absl::StatusOr<v1::ListWorkersResponse> cluster = Ask(coordinator);
+    const bool down = absl::IsUnavailable(cluster.status()) || absl::IsDeadlineExceeded(cluster.status());
+    if (!down) TW_RETURN_IF_ERROR(cluster.status());
+    if (flags.json) {
+      if (down) Note("the coordinator does not answer");
+      if (!down) TW_RETURN_IF_ERROR(Print(AsJson(flags.server, *cluster)));
+      continue;
+    }
+    std::string text =
+        absl::StrFormat("%s%s at %s\n\n", terminal ? kClearScreen : "", Printable(flags.server),
+                        absl::FormatTime("%T", absl::Now(), absl::LocalTimeZone()));
+    if (down) {
+      text += "the coordinator does not answer\n";
+    } else {
+      view.Add(cluster->activity(), absl::Now());
+      text += view.Text() + "\n" + AsTable(flags.server, *cluster);
+      for (const std::string& warning : Warnings(*cluster)) text += warning + "\n";
+    }
+    TW_RETURN_IF_ERROR(Print(text + "\n"));
+  } while (!stop.Wait(flags.interval));
+  return absl::OkStatus();
+}
+
+absl::Status Status(const StatusFlags& flags) {
+  std::optional<StopSignal> stop;
+  if (flags.watch) stop.emplace();
+  TW_RETURN_IF_ERROR(ConnectTo(flags.server).status());  // For its errors; a `Client` hides the activity.
+  TW_ASSIGN_OR_RETURN(const auto channel, rpc::Dial(flags.server, kPatience));
+  v1::VisionGraph::Stub coordinator(channel);
+  if (flags.watch) return Watch(flags, coordinator, *stop);
+  TW_ASSIGN_OR_RETURN(const v1::ListWorkersResponse cluster, Ask(coordinator));
+  if (flags.json) return Print(AsJson(flags.server, cluster));
+  TW_RETURN_IF_ERROR(Print(AsTable(flags.server, cluster)));
+  for (const std::string& warning : Warnings(cluster)) Note(warning);
   return absl::OkStatus();
 }
 
@@ -116,7 +181,9 @@ Command StatusCommand() {
       "List a cluster's workers and their load",
       kNotes,
       {{"--server", &flags->server, "ADDR", "The coordinator's HOST:PORT (default: " + flags->server + ")"},
-       {"--json", &flags->json, "", "Print one JSON object"}},
+       {"--json", &flags->json, "", "Print one JSON object"},
+       {"-w,--watch", &flags->watch, "", "Keep reporting, with the streams' rates and latencies"},
+       {"--interval", &flags->interval, "TIME", "Between reports of --watch (default: 1s)"}},
       [flags] { return Status(*flags); }};
 }
 

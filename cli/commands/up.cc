@@ -45,6 +45,7 @@ std::vector<std::string> ServerArguments(const server::CoordinatorOptions& optio
   if (options.insecure) arguments.emplace_back("--insecure");
   if (options.require_protected) arguments.emplace_back("--require-protected");
   if (!options.admission) arguments.emplace_back("--no-admission");
+  if (!options.metrics_listen.empty()) arguments.push_back("--metrics-listen=" + options.metrics_listen);
   if (!options.policy.empty()) arguments.push_back("--policy=" + options.policy);
   if (!options.state_dir.empty()) arguments.push_back("--state-dir=" + options.state_dir);
   return arguments;
@@ -109,6 +110,7 @@ class LocalCluster {
     for (auto& [name, arguments] : workers) {
       arguments.insert(arguments.begin(), {"worker", "--quiet", "--server", address, "--name", name});
       if (!flags.shared_memory) arguments.emplace_back("--no-shm");
+      if (!flags.server.metrics_listen.empty()) arguments.emplace_back("--metrics-listen=127.0.0.1:0");
       TW_ASSIGN_OR_RETURN(std::unique_ptr<Child> worker, Child::Spawn(arguments));
       workers_[name] = std::move(worker);
     }
@@ -182,6 +184,7 @@ Command UpCommand() {
                   "Start sooner, without measuring the workers' speed"}},
                 PluginFlags(flags->plugins),
                 ListenFlags(&flags->server.listen, &flags->server.insecure),
+                MetricsFlags(&flags->server.metrics_listen),
                 PlanningFlags(flags->server)}),
           [flags] { return Up(*flags); }};
 }

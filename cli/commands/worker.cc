@@ -34,7 +34,7 @@ struct WorkerFlags {
 
 absl::Status Work(const WorkerFlags& flags) {
   StopSignal stop;
-  flags.log.Apply();
+  TW_RETURN_IF_ERROR(flags.log.Apply());
   TW_ASSIGN_OR_RETURN(const auto worker, worker::Worker::Start(flags.options));
   absl::Status joined;
   do {
@@ -68,6 +68,7 @@ Command WorkerCommand() {
               "For dsp and fpga: exact or paced (default: paced)"},
              {"--threads", &options.threads, "N", "Compute threads (default: all cores)", false, 1, 1024}},
             ListenFlags(&options.listen, &options.insecure),
+            MetricsFlags(&options.metrics_listen),
             {{"--advertise", &options.advertise, "ADDR", "The HOST or HOST:PORT at which others reach it"},
              {"--no-shm", Off{&options.shared_memory}, "", "Send pixels over gRPC, even on one host"},
              {"--socket-dir", &options.socket_dir, "DIR",

@@ -95,6 +95,7 @@ class DirectStream final : public QueuedStream, private Links::Listener {
     std::vector<std::unique_ptr<Links>> to_close;
     int retired_epoch = 0;  // If there is one to announce.
     std::optional<Measurement> measurement;
+    std::optional<v1::OpenStreamRequest::Results> results;
     bool last = false;
   };
 
@@ -215,6 +216,7 @@ class DirectStream final : public QueuedStream, private Links::Listener {
   void Keep() ABSL_LOCKS_EXCLUDED(mu_) {
     while (true) {
       Chores chores = AwaitChores();
+      if (chores.results) placer_->ReportResults(*std::move(chores.results), chores.last);
       if (chores.last) return placer_->Cancel();
       for (const LinkFault& fault : chores.reports) placer_->Report(fault);
       chores.to_close.clear();
@@ -225,8 +227,8 @@ class DirectStream final : public QueuedStream, private Links::Listener {
 
   absl::Time NextAlarm() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
     const std::optional<Silence> silence = dispatcher_.LongestSilence();
-    return std::min(dispatcher_.NextDealTime(),
-                    silence ? silence->since + stall_timeout_ : absl::InfiniteFuture());
+    return std::min({dispatcher_.NextDealTime(), dispatcher_.queue().tally().due(),
+                     silence ? silence->since + stall_timeout_ : absl::InfiniteFuture()});
   }
 
   bool Closable(int epoch, const Links* links) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
@@ -252,13 +254,15 @@ class DirectStream final : public QueuedStream, private Links::Listener {
     absl::Time alarm = absl::InfiniteFuture();
     const auto woken = [&]()
                            ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return HasChores() || NextAlarm() < alarm; };
-    while (!HasChores()) {
+    ResultTally& tally = dispatcher_.queue().tally();
+    while (!HasChores() && absl::Now() < tally.due()) {
       alarm = NextAlarm();
       if (!mu_.AwaitWithDeadline(absl::Condition(&woken), alarm)) RunTimers();
     }
     Chores chores{.reports = std::exchange(reports_, {}),
                   .measurement = dispatcher_.TakeMeasurement(),
                   .last = Over() && links_.empty()};
+    if (chores.last || absl::Now() >= tally.due()) chores.results = tally.Take();
     for (auto& [epoch, links] : links_) {
       if (Closable(epoch, links.get())) chores.to_close.push_back(std::move(links));
     }

@@ -110,6 +110,7 @@ void FrameQueue::Complete(FrameResult result, absl::Time now) {
   if (result.status == v1::FRAME_STATUS_OK && result.latency > options_.deadline) {
     result.status = v1::FRAME_STATUS_LATE;
   }
+  tally_.Add(result.status, result.latency, now);
   entry.result = std::move(result);
   job.inputs.clear();
   job.tunings.reset();

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "client/cpp/result_tally.h"
 #include "client/cpp/stream.h"
 #include "client/cpp/stream_inputs.h"
 #include "client/cpp/tuning_table.h"
@@ -86,6 +87,9 @@ class FrameQueue {
   int unfinished() const { return total_.unfinished; }
   bool empty() const { return entries_.empty(); }
 
+  ResultTally& tally() { return tally_; }
+  const ResultTally& tally() const { return tally_; }
+
  private:
   struct Entry {
     Job job;
@@ -122,6 +126,7 @@ class FrameQueue {
   uint64_t first_sequence_ = 1;
   std::vector<Camera> cameras_;
   Load total_;
+  ResultTally tally_;
   int taken_ = 0;
   bool finished_ = false;
 };

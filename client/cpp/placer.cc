@@ -27,7 +27,7 @@ class Placer::Call {
 
   void Write(const v1::OpenStreamRequest& request) {
     absl::MutexLock lock(&mu_);
-    if (end_.ok()) stream_->Write(request);
+    if (end_.ok() && !closed_) stream_->Write(request);
   }
 
   absl::StatusOr<v1::OpenStreamResponse> Read() {
@@ -36,6 +36,15 @@ class Placer::Call {
     if (end_.ok()) end_ = rpc::FromGrpc(stream_->Finish());
     if (end_.ok()) end_ = absl::UnavailableError("the coordinator ended the stream");
     return end_;
+  }
+
+  // Another thread must be in `Read`.
+  void Close(absl::Duration patience) {
+    const auto ended = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return !end_.ok(); };
+    absl::MutexLock lock(&mu_);
+    if (end_.ok()) stream_->WritesDone();
+    closed_ = true;
+    mu_.AwaitWithTimeout(absl::Condition(&ended), patience);
   }
 
   void Cancel() { context_.TryCancel(); }
@@ -47,6 +56,7 @@ class Placer::Call {
 
   absl::Mutex mu_;  // gRPC allows one write at a time, and none after `Finish`.
   absl::Status end_ ABSL_GUARDED_BY(mu_);
+  bool closed_ ABSL_GUARDED_BY(mu_) = false;
 };
 
 Placer::Placer(const std::shared_ptr<grpc::Channel>& channel, v1::StreamSpec spec, bool shared_memory)
@@ -102,6 +112,13 @@ void Placer::ReportLatency(int epoch, absl::Duration latency) {
   request.mutable_measured()->set_epoch(epoch);
   *request.mutable_measured()->mutable_latency() = rpc::ToProto(latency);
   call_->Write(request);
+}
+
+void Placer::ReportResults(v1::OpenStreamRequest::Results results, bool last) {
+  v1::OpenStreamRequest request;
+  *request.mutable_results() = std::move(results);
+  call_->Write(request);
+  if (last) call_->Close(absl::Milliseconds(200));
 }
 
 void Placer::Cancel() { call_->Cancel(); }

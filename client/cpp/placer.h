@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cpp/links.h"
-#include "tilewire/v1/stream.pb.h"
+#include "tilewire/v1/vision_graph.pb.h"
 
 namespace grpc {
 class Channel;
@@ -41,6 +41,9 @@ class Placer {
   void Report(const LinkFault& fault);
   void Retire(int epoch);
   void ReportLatency(int epoch, absl::Duration latency);
+
+  // With the `last`, it waits briefly for the coordinator to end the call, since `Cancel` could overtake it.
+  void ReportResults(v1::OpenStreamRequest::Results results, bool last);
 
   // Ends the call, which frees the stream in the coordinator and makes `Next` return.
   void Cancel();
