@@ -9,11 +9,19 @@ function(tilewire_precompile flavour)
   list(JOIN flags " " flags)
   # scripts/tidy.py makes its own from these flags.
   file(CONFIGURE OUTPUT ${stem}.flags CONTENT "${flags}\n")
+  set(header ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+  if(NOT flavour STREQUAL "base")
+    set(header ${stem}.h)
+    file(GLOB_RECURSE protos CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.proto)
+    add_custom_command(OUTPUT ${header} DEPENDS cmake/precompiled.h cmake/precompiled_protos.h ${protos} VERBATIM
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/cmake COMMAND cp precompiled.h ${header}
+      COMMAND awk -v generated=${PROJECT_BINARY_DIR}/generated -f inline_generated.awk precompiled_protos.h >> ${header})
+  endif()
   # Read from standard input in the root folder, the result holds no path of ours.
-  add_custom_command(OUTPUT ${stem}.pch DEPFILE ${stem}.d DEPENDS cmake/precompiled.h ${stem}.flags ${header_packages}
+  add_custom_command(OUTPUT ${stem}.pch DEPFILE ${stem}.d DEPENDS ${header} ${stem}.flags ${header_packages}
     WORKING_DIRECTORY / VERBATIM
     COMMAND ${CMAKE_CXX_COMPILER} @${stem}.flags -fpch-instantiate-templates -Xclang -fno-pch-timestamp
-            -MD -MF ${stem}.d -o ${stem}.pch -x c++-header - < ${PROJECT_SOURCE_DIR}/cmake/precompiled.h)
+            -MD -MF ${stem}.d -o ${stem}.pch -x c++-header - < ${header})
   add_custom_target(precompiled_${flavour} DEPENDS ${stem}.pch)
   if(TARGET precompiled_packages)
     add_dependencies(precompiled_${flavour} precompiled_packages)
@@ -25,7 +33,7 @@ endfunction()
 function(tilewire_use_precompiled target)
   if(TARGET precompiled_${TILEWIRE_PRECOMPILED})
     set(pch precompiled/${TILEWIRE_PRECOMPILED}.pch)
-    target_compile_options(${target} PRIVATE -fPIC -pthread "SHELL:-include-pch ${pch}")
+    target_compile_options(${target} PRIVATE -fPIC -pthread "SHELL:-include-pch ${pch}" ${TILEWIRE_FLAGS_${TILEWIRE_PRECOMPILED}})
     # Programs would get -fPIE, which does not match.
     set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)
     add_dependencies(${target} precompiled_${TILEWIRE_PRECOMPILED})
@@ -44,6 +52,10 @@ if(TILEWIRE_PRECOMPILE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_BUIL
     add_custom_target(precompiled_packages DEPENDS ${header_packages})
   endif()
   tilewire_precompile(base)
-  tilewire_precompile(rpc -DTILEWIRE_PRECOMPILE_RPC)
+  # Unoptimised, the code that handles messages compiles in half the time. Kernels stay optimised.
+  if("$ENV{TILEWIRE_QUICK}")
+    set(TILEWIRE_FLAGS_rpc -O0)
+  endif()
+  tilewire_precompile(rpc ${TILEWIRE_FLAGS_rpc} -DTILEWIRE_PRECOMPILE_RPC)
   tilewire_precompile(tests -O0 -DTILEWIRE_PRECOMPILE_RPC -DTILEWIRE_PRECOMPILE_TESTS -DGTEST_HAS_PTHREAD=1)
 endif()

@@ -44,7 +44,7 @@ def digest(path: Path) -> str:
 
 
 def precompile(flags: Path) -> None:
-    header = ROOT / "cmake" / "precompiled.h"
+    header = ROOT / "cmake" / "precompiled.h" if flags.stem == "base" else flags.with_suffix(".h")
     options = [f"@{flags}", "-fpch-instantiate-templates", "-w", f"-o{WORK / flags.stem}.pch"]
     output_of(TIDY_COMPILER, *options, "-xc++-header", str(header))
 
