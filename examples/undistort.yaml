@@ -1,12 +1,16 @@
-# Takes a lens's distortion out of a grey picture or video. The maps are constant, so a stream sends them once.
-#   examples/python/lens_maps.py --size 640x480 --k1 -0.27 --k2 0.07 map_x.npy map_y.npy
-#   tilewire run examples/undistort.yaml -i gray=left01.jpg -i map_x=map_x.npy -i map_y=map_y.npy -o straight.png
+# Takes a lens's distortion out of a picture or a video. These numbers are for OpenCV's sample left01.jpg;
+# examples/python/lens_params.py prints them from your own calibration.
+#   tilewire run examples/undistort.yaml -i left01.jpg -o straight.png
 name: undistort
 border: constant  # What the lens did not see is black.
 inputs:
-  - {name: gray, format: u8}
-  - {name: map_x, format: f32, constant: true}
-  - {name: map_y, format: f32, constant: true}
+  - {name: picture, format: rgb}
 nodes:
-  - {op: remap, inputs: [gray, map_x, map_y], outputs: [straight]}
+  - op: undistort
+    inputs: [picture]
+    outputs: [straight]
+    params:
+      camera_matrix: [535.916, 0, 342.283, 0, 535.916, 235.571, 0, 0, 1]
+      distortion: [-0.266373, -0.038589, 0.001783, -0.000281, 0.238392]
+      calibrated_size: [640, 480]
 outputs: [straight]

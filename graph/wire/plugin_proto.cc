@@ -31,6 +31,8 @@ absl::StatusOr<std::vector<ValueSpec>> ReadSpecs(const Specs& protos, const std:
                 .type = proto.type(),
                 .format = proto.format(),
                 .shape = {proto.shape().begin(), proto.shape().end()}};
+    input.color_matrix = proto.color_matrix();
+    input.color_range = proto.color_range();
     if (proto.width() != 0) input.width = proto.width();
     if (proto.height() != 0) input.height = proto.height();
     if (proto.capacity() != 0) input.capacity = proto.capacity();

@@ -21,6 +21,12 @@ std::vector<OpDef> LocalVarianceOps();
 std::vector<OpDef> SuppressionOps();
 std::vector<OpDef> ScaleOps();
 std::vector<OpDef> WarpOps();
+std::vector<OpDef> DemosaicOps();
+std::vector<OpDef> UndistortOps();
+std::vector<OpDef> MultiScaleOps();
+std::vector<OpDef> CropOps();
+std::vector<OpDef> MosaicOps();
+std::vector<OpDef> PreprocessOps();
 std::vector<OpDef> PyramidOps();
 std::vector<OpDef> PyramidPackingOps();
 std::vector<OpDef> RowFoldOps();
@@ -57,6 +63,12 @@ constexpr Family kFamilies[] = {
     {"stencil", SuppressionOps},     //
     {"geometry", ScaleOps},          //
     {"geometry", WarpOps},           //
+    {"camera", DemosaicOps},         //
+    {"camera", UndistortOps},        //
+    {"camera", MultiScaleOps},       //
+    {"camera", CropOps},             //
+    {"camera", MosaicOps},           //
+    {"camera", PreprocessOps},       //
     {"pyramid", PyramidOps},         //
     {"pyramid", PyramidPackingOps},  //
     {"statistics", RowFoldOps},      //

@@ -64,6 +64,24 @@ def test_the_example_paints_as_its_formula_says(flags: list[str]) -> None:
     assert_array_equal(loaded("b.npy"), kuwahara(photo, 4))
 
 
+def test_a_plugin_sees_colour_tags_and_passes_them_on() -> None:
+    op = """
+    static const tw_port video[] = {{"video", TW_IMAGE, TW_NV12}, {0}};
+    static int show(void* state, const tw_frame* frame, tw_error* error) {
+      *tw_row(&frame->outputs[0], 0, 0) = frame->inputs[0].spec.colour;
+      return 0;
+    }
+    static const tw_op shows[] = {{"show_tags", "1", "", video, video, .run = show}, {0}};
+    static const tw_plugin other = {TW_ABI_VERSION, shows};
+    """
+    folder = built(ENTRY, op + ENTRY + "return &other;")
+    declared = {"name": "a", "format": "nv12", "color_range": "limited"}
+    arguments = (saved(graph(node("show_tags", "a", "out")) | {"inputs": [declared]}), "--plugin-dir", folder)
+    assert tilewire("verify", *arguments).stdout.count("bt709 limited") == 3
+    tilewire("run", *arguments, "-i", saved(noise(6, 4), "a.npy"), "-o", "b.npy")
+    assert loaded("b.npy")[0, 0] == 2
+
+
 def test_faults_have_their_lines_with_and_without_the_plugin() -> None:
     assert "painting.yaml:9: node 'brush': unknown op" in refusal("verify", PAINTING)
     assert "8x6 rgb" in tilewire("verify", PAINTING, "--plugin-dir", EXAMPLE_DIR, "--size", "8x6").stdout

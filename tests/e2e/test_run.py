@@ -1,8 +1,6 @@
 """`tilewire run` on single pictures."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -169,15 +167,3 @@ def test_a_failed_run_leaves_the_old_output() -> None:
     Path("out.png").write_text("old")
     refusal("run", CANNY, "-i", saved(noise(5, 5, 3), "odd.png"), "-o", "out.png")
     assert Path("out.png").read_text() == "old"
-
-
-def test_undistort_samples_where_its_script_says_that_the_lens_put_each_pixel() -> None:
-    script = EXAMPLES / "python" / "lens_maps.py"
-    subprocess.run([sys.executable, script, "--size", "64x48", "--k1", "-0.3", "x.npy", "y.npy"], check=True)
-    y, x = np.mgrid[:48, :64]
-    ramp = saved((2 * x + 2 * y).astype(np.uint8), "ramp.png")
-    inputs = [f"gray={ramp}", "map_x=x.npy", "map_y=y.npy"]
-    tilewire("run", EXAMPLES / "undistort.yaml", "-i", *inputs, "-o", "out.png")
-    out_x, out_y = x - 31.5, y - 23.5
-    pull = 1 - 0.3 * (out_x**2 + out_y**2) / 64**2
-    assert abs(loaded("out.png") - 2 * (55 + pull * (out_x + out_y))).max() <= 1.01
