@@ -21,6 +21,7 @@ TYPES = {
     "int": "int",
     "real": "float",
     "text": "str",
+    "text_list": "Sequence[str | int] | str",
     "int_list": "Numbers",
     "real_list": "Numbers",
     "int_matrix": "Matrix",

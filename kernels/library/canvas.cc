@@ -1,7 +1,8 @@
 #include "kernels/library/canvas.h"
 
 #include <algorithm>
-#include <cmath>
+
+#include "core/data/colour_space.h"
 
 namespace tilewire::library {
 namespace {
@@ -15,21 +16,14 @@ constexpr uint32_t kWhite = 0xffffff;
 constexpr int kDarkestUnderBlackText = 130;
 
 Ink InkOf(uint32_t rgb, const ImageSpec& spec) {
-  const Ink bytes = {static_cast<uint8_t>(rgb >> 16), static_cast<uint8_t>(rgb >> 8),
-                     static_cast<uint8_t>(rgb)};
-  if (Info(spec.format).channels[0].name == 'r') return bytes;
-  const bool bt601 = spec.colour.matrix == ColourMatrix::kBt601;
-  const double red_share = bt601 ? 0.299 : 0.2126;
-  const double blue_share = bt601 ? 0.114 : 0.0722;
-  const double luma = red_share * bytes[0] + (1 - red_share - blue_share) * bytes[1] + blue_share * bytes[2];
-  const bool limited = spec.colour.range == ColourRange::kLimited;
-  const double chroma_scale = limited ? 224.0 / 255 : 1;
-  const auto sample = [](double level) {
-    return static_cast<uint8_t>(std::clamp(std::lround(level), 0L, 255L));
-  };
-  return {sample(limited ? 16 + luma * 219 / 255 : luma),
-          sample(128 + chroma_scale * (bytes[2] - luma) / (2 - 2 * blue_share)),
-          sample(128 + chroma_scale * (bytes[0] - luma) / (2 - 2 * red_share))};
+  std::array<int, 3> levels = {static_cast<uint8_t>(rgb >> 16), static_cast<uint8_t>(rgb >> 8),
+                               static_cast<uint8_t>(rgb)};
+  if (Info(spec.format).channels[0].name != 'r') {
+    levels = ColourSpace(spec.colour).ToYuv(levels[0], levels[1], levels[2]);
+  }
+  Ink ink;
+  for (size_t i = 0; i < ink.size(); ++i) ink[i] = std::clamp(levels[i], 0, UINT8_MAX);
+  return ink;
 }
 
 Rect Overlap(const Rect& a, const Rect& b) {

@@ -39,6 +39,10 @@ std::vector<OpDef> ControlOps();
 std::vector<OpDef> SimpleFlowOps();
 std::vector<OpDef> SimpleFlowStepOps();
 std::vector<OpDef> FlowToColorOps();
+std::vector<OpDef> ClassifyOps();
+std::vector<OpDef> DetectOps();
+std::vector<OpDef> SegmentOps();
+std::vector<OpDef> OverlayOps();
 std::vector<OpDef> WindowOps();
 
 namespace {
@@ -81,6 +85,10 @@ constexpr Family kFamilies[] = {
     {"motion", SimpleFlowStepOps},   //
     {"motion", FlowToColorOps},      //
     {"control", ControlOps},         //
+    {"results", ClassifyOps},        //
+    {"results", DetectOps},          //
+    {"results", SegmentOps},         //
+    {"results", OverlayOps},         //
     {"custom", WindowOps},           //
 };
 

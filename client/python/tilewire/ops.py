@@ -65,6 +65,12 @@ __all__ = [
     'warp_affine',
     'warp_perspective',
     'remap',
+    'demosaic',
+    'undistort',
+    'multi_scale',
+    'crop',
+    'mosaic',
+    'dl_preprocess',
     'halfscale_gaussian',
     'gaussian_pyramid',
     'laplacian_pyramid',
@@ -84,6 +90,11 @@ __all__ = [
     'flow_to_color',
     'delay',
     'gate',
+    'dl_classify',
+    'dl_detect',
+    'dl_segment',
+    'draw_detections',
+    'draw_mask',
     'window',
 ]
 
@@ -92,22 +103,31 @@ def color_convert(
     src: Value,
     *,
     output_format: Literal['rgb', 'rgbx', 'yuv4', 'iyuv', 'nv12', 'nv21', 'uyvy', 'yuyv'] = 'iyuv',
+    color_matrix: Literal['bt709', 'bt601'] | None = None,
+    color_range: Literal['full', 'limited'] | None = None,
     **options: Unpack[NodeOptions],
 ) -> Value:
-    """Converts between two colour formats, as BT.709 with full range. Y = (54 R + 183 G + 19 B + 128) >> 8, U
-    = (128 B - 29 R - 99 G + 32895) >> 8 and V = (128 R - 116 G - 12 B + 32895) >> 8. With u = U - 128 and
-    v = V - 128, R = sat(Y + ((101 v + 32) >> 6)), G = sat(Y + ((32 - 12 u - 30 v) >> 6)) and B = sat(Y +
-    ((119 u + 32) >> 6)). Chroma grows by repetition and shrinks by the floored mean of the converted
-    pixels. X is ignored on input and 255 on output.
+    """Converts between two colour formats, by the tags of the YUV side. For BT.709 in full range, Y = (54 R +
+    183 G + 19 B + 128) >> 8, U = (128 B - 29 R - 99 G + 32895) >> 8 and V = (128 R - 116 G - 12 B + 32895)
+    >> 8. With u = U - 128 and v = V - 128, R = sat(Y + ((101 v + 32) >> 6)), G = sat(Y + ((32 - 12 u - 30
+    v) >> 6)) and B = sat(Y + ((119 u + 32) >> 6)). For other tags, each of Y, U and V is sat(base + ((r R
+    + g G + b B + 16384) >> 15)): r, b and r + g + b are the standard's factors times 2^15, rounded, and
+    the base is 128, or for Y the 0 or 16 of black. Each of R, G and B is sat((16 + a sum of terms) >> 5),
+    where a term is (k s + 128) >> 8 for s = Y - black, u or v; k is the size of the standard's factor
+    times 2^13, rounded, and G subtracts those of u and v. A change of tags goes through RGB. Chroma grows
+    by repetition and shrinks by the floored mean of the converted pixels. X is ignored on input and 255 on
+    output.
 
     Args:
         src: rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
         output_format: The output's format.
+        color_matrix: Of a YUV output. If left out, the input's, which for RGB is bt709.
+        color_range: Of a YUV output. If left out, the input's, which for RGB is full.
 
     Returns:
         dst: rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
     """
-    made: Value = add_node('color_convert', [src], ['dst'], given(color_convert, output_format=output_format), options)
+    made: Value = add_node('color_convert', [src], ['dst'], given(color_convert, output_format=output_format, color_matrix=color_matrix, color_range=color_range), options)
     return made
 
 
@@ -137,6 +157,8 @@ def channel_combine(
     fourth: Value | None = None,
     *,
     output_format: Literal['rgb', 'rgbx', 'yuv4', 'iyuv', 'nv12', 'nv21', 'uyvy', 'yuyv'] = 'rgb',
+    color_matrix: Literal['bt709', 'bt601'] | None = None,
+    color_range: Literal['full', 'limited'] | None = None,
     **options: Unpack[NodeOptions],
 ) -> Value:
     """A colour image from R, G, B (and X for rgbx) or Y, U, V. Each input has its channel's stored size.
@@ -147,11 +169,13 @@ def channel_combine(
         third: u8 image.
         fourth: u8 image.
         output_format: The output's format.
+        color_matrix: Of a YUV output. If left out, bt709.
+        color_range: Of a YUV output. If left out, full.
 
     Returns:
         dst: rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
     """
-    made: Value = add_node('channel_combine', [first, second, third, fourth], ['dst'], given(channel_combine, output_format=output_format), options)
+    made: Value = add_node('channel_combine', [first, second, third, fourth], ['dst'], given(channel_combine, output_format=output_format, color_matrix=color_matrix, color_range=color_range), options)
     return made
 
 
@@ -1053,6 +1077,235 @@ def remap(
     return made
 
 
+def demosaic(
+    raw: Value,
+    *,
+    pattern: Literal['rggb', 'grbg', 'gbrg', 'bggr'] = 'rggb',
+    bits: int | None = None,
+    black_level: int = 0,
+    white_balance: Numbers = (1.0, 1.0, 1.0),
+    gamma: float = 1.0,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """Makes RGB of a Bayer mosaic. Raw values are first held to W = 2^bits - 1. A colour that a pixel lacks
+    is (sum + n // 2) // n over its n = 2 or 4 nearest samples, and the image is mirrored about its
+    outermost pixels. With d = max(value - black_level, 0) and s = gain / (W - black_level), the result is
+    round(255 * min(d * s, 1)^(1 / gamma)). For a gamma of 1 it is sat((d * F + 2^19) >> 20), where F =
+    round(255 * s * 2^20).
+
+    Args:
+        raw: u8, u16 image.
+        pattern: The colours of the top left 2 by 2 pixels, row by row.
+        bits: The low bits of each value that the sensor fills. All if left out. From 8 to 16.
+        black_level: The raw value of darkness. From 0 to 65535.
+        white_balance: The gains of red, green and blue. From 0 to 256.
+        gamma: 1 keeps light linear, and 2.2 suits displays and models. From 0.125 to 8.
+
+    Returns:
+        dst: rgb image.
+    """
+    made: Value = add_node('demosaic', [raw], ['dst'], given(demosaic, pattern=pattern, bits=bits, black_level=black_level, white_balance=white_balance, gamma=gamma), options)
+    return made
+
+
+def undistort(
+    src: Value,
+    *,
+    camera_matrix: Numbers,
+    distortion: Numbers,
+    model: Literal['pinhole', 'fisheye'] = 'pinhole',
+    new_camera_matrix: Numbers | None = None,
+    calibrated_size: Numbers | None = None,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """Takes a lens's distortion out of a picture, by the models of OpenCV's `initUndistortRectifyMap` and its
+    fisheye namesake. Each channel is corrected at its stored size. A sample's source is worked out in f32,
+    cut to 32768ths of a sample, held within the image and sampled as by `warp_affine` with `bilinear`.
+    Under a constant border, a source more than half a sample outside gives the grey of `border_value`.
+
+    Args:
+        src: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        camera_matrix: The calibration's 3 by 3 matrix, as 9 numbers or 3 rows. From -10000000 to 10000000.
+        distortion: Pinhole: the first 4, 5, 8, 12 or 14 of k1, k2, p1, p2, k3, k4, k5, k6, s1, s2, s3, s4,
+            tau x and tau y. Fisheye: k1 to k4. From -10000000 to 10000000.
+        model: Whether `cv::calibrateCamera` or `cv::fisheye::calibrate` gave the numbers.
+        new_camera_matrix: The output's camera, if it is not the input's. Shorter focal lengths show more.
+            From -10000000 to 10000000.
+        calibrated_size: The width and height that both matrices are for, if the input is the same view at
+            another size. From 1 to 32767.
+
+    Returns:
+        dst: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: Value = add_node('undistort', [src], ['dst'], given(undistort, camera_matrix=camera_matrix, distortion=distortion, model=model, new_camera_matrix=new_camera_matrix, calibrated_size=calibrated_size), options)
+    return made
+
+
+def multi_scale(
+    src: Value,
+    *,
+    sizes: Matrix,
+    interpolation: Literal['bilinear', 'nearest', 'area', 'bilinear_antialias', 'bicubic_antialias'] = 'bilinear',
+    **options: Unpack[NodeOptions],
+) -> tuple[Value, Value, Value, Value, Value, Value, Value, Value]:
+    """Resizes a picture to several sizes in one pass over it. Each channel is resized at its stored size,
+    with a replicated edge, as by `scale_image`. The antialiased modes are Pillow's: across, then down,
+    each time sat((2^21 + sum of w * p) >> 22). Where `from` samples become `to`, sample j of the source
+    has for result i the weight f(abs(j + 0.5 - (i + 0.5) * from / to) / max(from / to, 1)), and w is its
+    share of their sum times 2^22, rounded. f is the triangle, or the Catmull-Rom cubic.
+
+    Args:
+        src: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        sizes: A width and a height for each output. From 1 to 32767.
+        interpolation: How the input is sampled. The last three suit shrinking to less than half.
+
+    Returns:
+        dst0: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst1: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst2: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst3: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst4: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst5: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst6: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        dst7: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: tuple[Value, Value, Value, Value, Value, Value, Value, Value] = add_node('multi_scale', [src], ['dst0', 'dst1', 'dst2', 'dst3', 'dst4', 'dst5', 'dst6', 'dst7'], given(multi_scale, sizes=sizes, interpolation=interpolation), options)
+    return made
+
+
+def crop(
+    src: Value,
+    *,
+    x: int = 0,
+    y: int = 0,
+    width: int | None = None,
+    height: int | None = None,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """A rectangle of the input, unchanged. It lies wholly inside, and splits no chroma sample.
+
+    Args:
+        src: u8, s16, u16, u32, s32, f32, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        x: Its first column. From 0 to 32766.
+        y: Its first row. From 0 to 32766.
+        width: Up to the right edge if left out. From 1 to 32767.
+        height: Down to the bottom if left out. From 1 to 32767.
+
+    Returns:
+        dst: u8, s16, u16, u32, s32, f32, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: Value = add_node('crop', [src], ['dst'], given(crop, x=x, y=y, width=width, height=height), options)
+    return made
+
+
+def mosaic(
+    src0: Value,
+    src1: Value | None = None,
+    src2: Value | None = None,
+    src3: Value | None = None,
+    src4: Value | None = None,
+    src5: Value | None = None,
+    src6: Value | None = None,
+    src7: Value | None = None,
+    src8: Value | None = None,
+    src9: Value | None = None,
+    src10: Value | None = None,
+    src11: Value | None = None,
+    src12: Value | None = None,
+    src13: Value | None = None,
+    src14: Value | None = None,
+    src15: Value | None = None,
+    *,
+    columns: int | None = None,
+    cell_width: int | None = None,
+    cell_height: int | None = None,
+    fit: Literal['stretch', 'letterbox', 'letterbox_top_left', 'crop'] = 'letterbox',
+    interpolation: Literal['bilinear', 'nearest', 'area', 'bilinear_antialias', 'bicubic_antialias'] = 'bilinear',
+    pad_value: int = 0,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """Lays pictures out in a grid, row by row. They may differ in size, format and colour tags. The output
+    has the format and tags of the first input that is not u8. Each is fitted to its cell, with sizes and
+    offsets rounded down to whole chroma samples, resized as by `multi_scale`, and then converted as by
+    `color_convert`.
+
+    Args:
+        src0: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src1: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src2: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src3: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src4: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src5: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src6: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src7: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src8: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src9: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src10: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src11: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src12: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src13: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src14: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        src15: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        columns: If left out, those of the smallest square that holds every input. From 1 to 16.
+        cell_width: If left out, the first input's width over `columns`, made even. From 1 to 32767.
+        cell_height: If left out, the first input's height over `columns`, made even. From 1 to 32767.
+        fit: `stretch` fills the frame and ignores the aspect ratio. `letterbox` keeps it and pads both sides,
+            `letterbox_top_left` pads only right and below, and `crop` cuts out the centre.
+        interpolation: How the input is sampled. The last three suit shrinking to less than half.
+        pad_value: The grey of padding and of empty cells. From 0 to 255.
+
+    Returns:
+        dst: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: Value = add_node('mosaic', [src0, src1, src2, src3, src4, src5, src6, src7, src8, src9, src10, src11, src12, src13, src14, src15], ['dst'], given(mosaic, columns=columns, cell_width=cell_width, cell_height=cell_height, fit=fit, interpolation=interpolation, pad_value=pad_value), options)
+    return made
+
+
+def dl_preprocess(
+    src: Value,
+    *,
+    width: int,
+    height: int,
+    fit: Literal['stretch', 'letterbox', 'letterbox_top_left', 'crop'] = 'stretch',
+    shorter_side: int = 0,
+    interpolation: Literal['bilinear', 'nearest', 'area', 'bilinear_antialias', 'bicubic_antialias'] = 'bilinear',
+    pad_value: int = 114,
+    channels: Literal['rgb', 'bgr', 'gray'] = 'rgb',
+    mean: Numbers = (0.0,),
+    scale: Numbers = (1.0,),
+    layout: Literal['nchw', 'nhwc'] = 'nchw',
+    output_format: Literal['f32', 'u8'] = 'f32',
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """Makes a network's input of a picture, in one pass. Each channel is resized as by `multi_scale`, chroma
+    straight to the full new size. YUV is then converted to RGB as by `color_convert`, grey gives equal R,
+    G and B, and `gray` is the Y of BT.601 in full range. Each value p, padding included, becomes (p -
+    mean) * scale in f32; for u8, 0.5 is added and the sum is cut to 0..255.
+
+    Args:
+        src: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        width: Of the tensor's picture. From 4 to 8192.
+        height: Of the tensor's picture. From 4 to 8192.
+        fit: `stretch` fills the frame and ignores the aspect ratio. `letterbox` keeps it and pads both sides,
+            `letterbox_top_left` pads only right and below, and `crop` cuts out the centre.
+        shorter_side: With `fit: crop`, the picture's shorter side after resizing. 0 just covers the frame.
+            From 0 to 32767.
+        interpolation: How the input is sampled. The last three suit shrinking to less than half.
+        pad_value: The grey of a letterbox's padding. From 0 to 255.
+        channels: The tensor's channels, in order.
+        mean: In pixel values from 0 to 255: one number, or one for each channel. From -1000000 to 1000000.
+        scale: Likewise. For a deviation std on a scale of 0 to 1, it is 1 / (255 * std). From -1000000 to
+            1000000.
+        layout: The order of the tensor's dimensions. N is 1.
+        output_format: The format of its elements.
+
+    Returns:
+        tensor: f32, u8 tensor.
+    """
+    made: Value = add_node('dl_preprocess', [src], ['tensor'], given(dl_preprocess, width=width, height=height, fit=fit, shorter_side=shorter_side, interpolation=interpolation, pad_value=pad_value, channels=channels, mean=mean, scale=scale, layout=layout, output_format=output_format), options)
+    return made
+
+
 def halfscale_gaussian(
     src: Value,
     *,
@@ -1562,6 +1815,194 @@ def gate(
         dst: any value.
     """
     made: Value = add_node('gate', [src, condition], ['dst'], given(gate, when=when, limit=limit), options)
+    return made
+
+
+def dl_classify(
+    scores: Value,
+    *,
+    top_k: int = 5,
+    activation: Literal['softmax', 'sigmoid', 'none'] = 'softmax',
+    scale: float = 1.0,
+    threshold: float | None = None,
+    labels: str | None = None,
+    class_names: Sequence[str | int] | str | None = None,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """The `top_k` classes with the highest scores, best first, as detections with empty boxes. Of equal
+    scores, the lower class comes first. A score is multiplied by `scale` and then activated, in f64. One
+    that is not finite is left out, also from softmax's sum.
+
+    Args:
+        scores: u8, s16, u16, u32, s32, f32 tensor.
+        top_k: The most classes to give. From 1 to 10000.
+        activation: Use `none` if the model already gives probabilities.
+        scale: For integer scores, such as 1 / 256 for u8. From 1e-30 to 1e+30.
+        threshold: If given, only activated scores above it are kept. From -1e+30 to 1e+30.
+        labels: NAME, for the file NAME.labels.txt in a worker's model folder. It replaces `class_names`.
+        class_names: The name of each class, from class 0.
+
+    Returns:
+        classes: s32 detections.
+    """
+    made: Value = add_node('dl_classify', [scores], ['classes'], given(dl_classify, top_k=top_k, activation=activation, scale=scale, threshold=threshold, labels=labels, class_names=class_names), options)
+    return made
+
+
+def dl_detect(
+    image: Value,
+    tensor0: Value,
+    tensor1: Value | None = None,
+    tensor2: Value | None = None,
+    tensor3: Value | None = None,
+    *,
+    layout: Literal['yolov5', 'yolov8', 'yolox', 'yolov10', 'ssd', 'ssd_tflite', 'ssd_caffe', 'detr'],
+    width: int,
+    height: int,
+    fit: Literal['stretch', 'letterbox', 'letterbox_top_left', 'crop'] = 'stretch',
+    shorter_side: int = 0,
+    units: Literal['pixels', 'fractions'] | None = None,
+    threshold: float = 0.25,
+    suppression: Literal['per_class', 'across_classes', 'none'] | None = None,
+    iou_threshold: float = 0.45,
+    classes: Sequence[str | int] | str | None = None,
+    capacity: int = 100,
+    class_names: Sequence[str | int] | str | None = None,
+    labels: str | None = None,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """A detector's boxes in the pixels of `image`, of which only the size is used, best first. With N boxes
+    and any leading sides of 1, the layouts are these. `yolov5`: N rows of centre x and y, width, height,
+    objectness and class scores; the score is the objectness times the best class's. `yolov8`: N columns of
+    the same without objectness. `yolox`: as yolov5, but a row belongs to a cell of the grids of strides 8,
+    16, 32 and perhaps 64, and holds an offset from that cell and the logarithm of the size, in strides.
+    `yolov10`: N rows of left, top, right, bottom, score and class. `ssd`: scores and then corners in that
+    order; class 0 is the background, and a box counts once for each other class. `ssd_tflite`: boxes as
+    top, left, bottom, right, then classes, scores and perhaps their count. `ssd_caffe`: N rows of image 0,
+    class, score and corners. `detr`: logits whose last class means no object, and boxes by centre and
+    size; the score is the best other class's softmax. The 30,000 best that pass `threshold` and `classes`
+    are taken by falling score, ties in the tensor's order, and one is dropped if it overlaps a kept one
+    too much. Boxes are then clipped to the picture. One that is not finite, or has no area in the picture,
+    is ignored.
+
+    Args:
+        image: u8, s16, u16, u32, s32, f32, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        tensor0: u8, s16, u16, u32, s32, f32 tensor.
+        tensor1: u8, s16, u16, u32, s32, f32 tensor.
+        tensor2: u8, s16, u16, u32, s32, f32 tensor.
+        tensor3: u8, s16, u16, u32, s32, f32 tensor.
+        layout: What the tensors hold.
+        width: Of the model's input, as in `dl_preprocess`. From 1 to 32767.
+        height: Likewise. From 1 to 32767.
+        fit: `stretch` fills the frame and ignores the aspect ratio. `letterbox` keeps it and pads both sides,
+            `letterbox_top_left` pads only right and below, and `crop` cuts out the centre.
+        shorter_side: With `fit: crop`, the picture's shorter side after resizing. 0 just covers the frame.
+            From 0 to 32767.
+        units: Of the boxes, in the model's input. YOLO layouts default to pixels.
+        threshold: A box's score must be above it. From 0 to 1. Tunable.
+        suppression: The default is `per_class` for yolov5, yolov8, yolox and ssd, and else `none`.
+        iou_threshold: The intersection over union above which it suppresses. From 0 to 1. Tunable.
+        classes: The names or numbers of the classes to keep. The default is all.
+        capacity: The most detections to give. From 1 to 10000.
+        class_names: The name of each class, from class 0.
+        labels: NAME, for the file NAME.labels.txt in a worker's model folder. It replaces `class_names`.
+
+    Returns:
+        detections: s32 detections.
+    """
+    made: Value = add_node('dl_detect', [image, tensor0, tensor1, tensor2, tensor3], ['detections'], given(dl_detect, layout=layout, width=width, height=height, fit=fit, shorter_side=shorter_side, units=units, threshold=threshold, suppression=suppression, iou_threshold=iou_threshold, classes=classes, capacity=capacity, class_names=class_names, labels=labels), options)
+    return made
+
+
+def dl_segment(
+    image: Value,
+    scores: Value,
+    *,
+    layout: Literal['nchw', 'nhwc', 'classes'] = 'nchw',
+    threshold: float = 0.5,
+    width: int | None = None,
+    height: int | None = None,
+    fit: Literal['stretch', 'letterbox', 'letterbox_top_left', 'crop'] = 'stretch',
+    shorter_side: int = 0,
+    interpolation: Literal['bilinear', 'nearest'] = 'bilinear',
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """The class of each pixel of `image`, of which only the size is used. The tensor's cells cover the
+    model's input. A pixel's centre is mapped among them under `fit`, scores are interpolated there as by
+    PyTorch without `align_corners`, and the first highest wins. NaN never wins. A pixel that was cropped
+    away, and a cell whose class is not from 0 to 255, is class 0.
+
+    Args:
+        image: u8, s16, u16, u32, s32, f32, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        scores: u8, s16, u16, u32, s32, f32 tensor.
+        layout: Scores by class, row and column; by row, column and class; or each cell's class.
+        threshold: With one score a cell, class 1 is where it is above this. Use 0 for logits. From -1e+30 to
+            1e+30.
+        width: Of the model's input, as in `dl_preprocess`. The default is the tensor's. From 1 to 32767.
+        height: Likewise. From 1 to 32767.
+        fit: `stretch` fills the frame and ignores the aspect ratio. `letterbox` keeps it and pads both sides,
+            `letterbox_top_left` pads only right and below, and `crop` cuts out the centre.
+        shorter_side: With `fit: crop`, the picture's shorter side after resizing. 0 just covers the frame.
+            From 0 to 32767.
+        interpolation: Of scores. Classes are always nearest.
+
+    Returns:
+        mask: u8 image.
+    """
+    made: Value = add_node('dl_segment', [image, scores], ['mask'], given(dl_segment, layout=layout, threshold=threshold, width=width, height=height, fit=fit, shorter_side=shorter_side, interpolation=interpolation), options)
+    return made
+
+
+def draw_detections(
+    image: Value,
+    detections: Value,
+    *,
+    caption: Literal['label_and_score', 'label', 'none'] = 'label_and_score',
+    thickness: int | None = None,
+    text_size: int | None = None,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """The picture with each detection's box and caption, in the colour of its class. Earlier detections lie
+    on top. Those with an empty box, as `dl_classify` gives, are listed in the top left corner. A caption
+    shows the class's number if there is no label; it has Latin, Greek and Cyrillic letters. Colours follow
+    a YUV picture's tags, and edges lie on whole chroma samples.
+
+    Args:
+        image: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        detections: s32 detections.
+        caption: What is written.
+        thickness: Of the lines, in pixels. The default grows with the picture, from 2. From 1 to 64.
+        text_size: In pixels. The default grows with the picture, from 12. From 6 to 128.
+
+    Returns:
+        dst: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: Value = add_node('draw_detections', [image, detections], ['dst'], given(draw_detections, caption=caption, thickness=thickness, text_size=text_size), options)
+    return made
+
+
+def draw_mask(
+    image: Value,
+    mask: Value,
+    *,
+    opacity: float = 0.5,
+    background: int = 0,
+    **options: Unpack[NodeOptions],
+) -> Value:
+    """The picture, tinted with the colour of each pixel's class. With a = round(256 * opacity), a sample p
+    becomes (p * (256 - a) + colour * a + 128) >> 8. A chroma sample follows the first pixel that it
+    covers. Colours follow a YUV picture's tags.
+
+    Args:
+        image: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+        mask: u8 image.
+        opacity: How strong the tint is. From 0 to 1. Tunable.
+        background: The class that is not tinted, or -1 for none. From -1 to 255.
+
+    Returns:
+        dst: u8, rgb, rgbx, yuv4, iyuv, nv12, nv21, uyvy, yuyv image.
+    """
+    made: Value = add_node('draw_mask', [image, mask], ['dst'], given(draw_mask, opacity=opacity, background=background), options)
     return made
 
 
