@@ -98,6 +98,7 @@ class Control:
             median, self._samples = duration(statistics.median(self._samples)), []
             self.call.send([OpenStreamRequest(measured={"epoch": self._newest.epoch, "latency": median})])
         if self._ended:
+            self.call.send([OpenStreamRequest(results=_results(self._ended))])
             self._ended = []
 
     def close(self) -> None:
