@@ -178,6 +178,7 @@ def test_reflection_lists_and_describes_the_service(api: Api) -> None:
 
 
 POINTS = [{"x": 3, "y": -4, "strength": 0.5, "trackingStatus": 1}, {"x": 7}]
+BOXES = [{"x": 1.5, "y": 2, "width": 3, "height": 4, "score": 0.5, "classId": 7, "label": "zèbre"}, {}]
 LEVELS = [image(b"abcdef", 3, 2)["image"], image(b"gh")["image"]]
 SHORTS = {"type": "tensor", "format": "s16", "shape": [1, 2]}
 TWO_LEVELS = {"type": "pyramid", "format": "u8", "levels": 2}
@@ -191,6 +192,8 @@ TWO_LEVELS = {"type": "pyramid", "format": "u8", "levels": 2}
         (SHORTS, {"tensor": {"format": "s16", "shape": [1, 2], "integers": ["-1", "2"]}}),
         ({"type": "keypoints"}, {"keypoints": {"points": POINTS}}),
         ({"type": "keypoints", "constant": True}, {"keypoints": {}}),
+        ({"type": "detections"}, {"detections": {"detections": BOXES}}),
+        ({"type": "detections", "constant": True}, {"detections": {}}),
         (TWO_LEVELS, {"pyramid": {"levels": LEVELS}}),
     ],
 )
@@ -212,6 +215,8 @@ def test_run_takes_and_gives_typed_values(api: Api, declared: Graph, value: Grap
         (SHORTS, {"tensor": {"format": "u8", "integers": [1, 2]}}, "expected format s16"),
         (SHORTS, {"tensor": {"data": "AA=="}}, "needs 4 bytes"),
         ({"type": "keypoints", "capacity": 1}, {"keypoints": {"points": POINTS}}, "`capacity`"),
+        ({"type": "detections", "capacity": 1}, {"detections": {"detections": BOXES}}, "`capacity`"),
+        ({"type": "detections"}, {"detections": {"detections": [{"label": "x" * 105}]}}, "104 bytes"),
         (TWO_LEVELS, {"pyramid": {"levels": LEVELS[:1]}}, "of 2 half-scale levels"),
         (TWO_LEVELS, {"pyramid": {"levels": LEVELS[:1] * 2}}, "expected 2x1 u8 for level 1"),
     ],

@@ -252,7 +252,9 @@ def test_a_mask_leaves_out_padding_and_what_was_cropped():
     assert_array_equal(mask, classes[0, 4 + rows * 8 // HEIGHT, columns * 12 // WIDTH])
     scores = np.float32(np.arange(256)[:, None, None] == classes)
     mask = result("dl_segment", scores, fit="crop", interpolation="nearest")
-    assert_array_equal(mask[:, 50:250], classes[0, rows[:, :200] * 12 // HEIGHT, columns[:, :200] * 12 // HEIGHT])
+    assert_array_equal(
+        mask[:, 50:250], classes[0, rows[:, :200] * 12 // HEIGHT, columns[:, :200] * 12 // HEIGHT]
+    )
     assert not mask[:, :50].any() and not mask[:, 250:].any()
 
 

@@ -149,3 +149,22 @@ def test_a_mask_tints_by_its_formula():
     assert_array_equal(drawn("draw_mask", picture, mask, opacity=0.25, background=-1), tinted)
     got = drawn("draw_mask", picture, mask, opacity=0.25, background=2)
     assert_array_equal(got, np.where(mask[..., None] == 2, picture, tinted))
+
+
+@pytest.mark.parametrize("flags", [(), ("--gateway",)])
+def test_results_are_decoded_on_one_worker_and_drawn_on_another(cluster, flags):
+    params = {"layout": "yolov10", "width": WIDTH, "height": HEIGHT, "class_names": ["cat"]}
+    content = graph(
+        node("dl_detect", "image rows", "found", params=params, worker="left"),
+        node("draw_detections", "image found", "out", params={"caption": "none"}, worker="right"),
+        outputs="found out",
+        image="rgb",
+    )
+    content["inputs"].append({"name": "rows", "type": "tensor", "format": "f32", "shape": [3, 6]})
+    rows = np.float32([[x, y, x + w, y + h, score, id] for x, y, w, h, score, id in BOXES])
+    picture = noise(HEIGHT, WIDTH, 3)
+    inputs = f"image={saved(picture, 'image.npy')}", f"rows={saved(rows, 'rows.npy')}"
+    outputs = "out=out.npy", "found=found.npy"
+    tilewire("run", saved(content), "-i", *inputs, "-o", *outputs, "--server", cluster.address, *flags)
+    assert loaded("found.npy")["label"].tolist() == ["cat", "", ""]
+    assert_array_equal(loaded("out.npy"), outlined(picture, 2))
