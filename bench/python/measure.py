@@ -63,6 +63,13 @@ def main() -> None:
                 frame[:] = rgb
             return timed(lambda: stream.push(frame) and stream.next()["edges"], edges)
 
+        copying = cluster.stream(tw.load("examples/pseudo_canny.yaml"), (WIDTH, HEIGHT))
+
+        def copy_and_push() -> Any:
+            np.copyto(buffer := copying.acquire(), rgb)
+            copying.push(buffer)
+            return copying.next()["edges"]
+
         opening = tw.aio.Client(cluster).stream(tw.load("examples/pseudo_canny.yaml"), (WIDTH, HEIGHT))
         awaited = loop.run_until_complete(opening)
         filled = awaited.acquire()
@@ -72,17 +79,11 @@ def main() -> None:
             await awaited.push(filled)
             return (await awaited.next())["edges"]
 
-        spare = np.empty_like(rgb)
-
-        def copy_once() -> Any:
-            np.copyto(spare, rgb)
-            return spare
-
         turns: dict[str, Turn] = {
             "In-process": baseline,
-            "One copy of the input, by NumPy": timed(copy_once, rgb),
-            "The caller fills our buffer": streamed(None),
+            "The caller has filled our buffer": streamed(None),
             "The same with asyncio": timed(lambda: loop.run_until_complete(round_trip()), edges),
+            "The caller copies its array into our buffer": timed(copy_and_push, edges),
             "The caller's own array": streamed(rgb),
             "The caller's own array, in BGR order": streamed(rgb[..., ::-1].copy(), "rgb"),
             "The caller's own array, through the gateway": streamed(rgb, path="gateway"),
@@ -94,7 +95,7 @@ def main() -> None:
     print("| What | Median, ms | Added to in-process, ms | Its quartiles |\n| --- | --- | --- | --- |")
     for index, name in enumerate(turns):
         low, added, high = statistics.quantiles(each[name] - each["In-process"] for each in rounds[1:])
-        beside = f"{added:+.2f} | {low:+.2f} to {high:+.2f}" if index > 1 else "|"
+        beside = f"{added:+.2f} | {low:+.2f} to {high:+.2f}" if index else "|"
         print(f"| {name} | {statistics.median(each[name] for each in rounds[1:]):.2f} | {beside} |")
 
 

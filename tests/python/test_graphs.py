@@ -9,7 +9,20 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import CANNY, EXAMPLES, PROGRAM, ROOT, blurred, filtered, loaded, noise, saved, steep, tilewire
+from harness import (
+    CANNY,
+    EXAMPLES,
+    PROGRAM,
+    ROOT,
+    blurred,
+    command,
+    filtered,
+    loaded,
+    noise,
+    saved,
+    steep,
+    tilewire,
+)
 from numpy.testing import assert_array_equal
 from samples import SIZE, frames, inverter
 
@@ -99,12 +112,16 @@ def test_a_file_gives_the_bits_of_the_command_line(cluster):
     assert tw.Graph.parse(graph.to_json()).proto == graph.proto
 
 
-def test_every_example_file_reads_as_the_program_reads_it(cluster):
-    for file in EXAMPLES.glob("*.yaml"):
-        graph = tw.load(file)
-        if not any(node.op == "infer" or "labels" in node.params for node in graph.proto.nodes):
-            again = tilewire("verify", saved(graph.to_json())).stdout
-            assert again.splitlines()[1:] == tilewire("verify", file).stdout.splitlines()[1:]
+def test_every_example_file_reads_as_the_program_reads_it():
+    def verdict(file):
+        """Those that need a model are refused alike."""
+        done = subprocess.run(command("verify", file), capture_output=True, text=True)
+        return done.returncode, done.stdout.splitlines()[1:]
+
+    files = list(EXAMPLES.glob("*.yaml"))
+    verdicts = [verdict(saved(tw.load(file).to_json())) for file in files]
+    assert verdicts == [verdict(file) for file in files]
+    assert sum(code == 0 for code, _ in verdicts) >= 10
 
 
 @pytest.mark.parametrize(

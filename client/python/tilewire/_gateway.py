@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 from . import errors
 from ._frame_queue import Job, Tunings
-from ._options import Guarantee, Status, cameras_of, duration
-from ._placement import tuning_message
+from ._options import Guarantee, Status, cameras_of, duration, tuning_message
 from ._request import Request
 from ._rpc import Call, error_of
 from ._session import Session

@@ -6,17 +6,22 @@ import contextlib
 import hashlib
 import os
 import socket
+import struct
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 
 from . import errors
-from ._buffers import Buffer, Pool
+from ._buffers import Pool
+from ._frame_queue import Tunings
+from ._options import tuning_message
 from ._rpc import error_of
-from ._values import Layout
+from ._values import Buffers, Layout
 from .v1 import link_pb2, plan_pb2
 
 _PROOF_BYTES = 16
 _MAX_MESSAGE_BYTES = 4 << 20
+_MOST_KEPT_SHARES = 1024
 _CANNOT_SHARE = 9  # FAILED_PRECONDITION
 
 
@@ -58,6 +63,7 @@ class Link:
         self._lent: weakref.WeakKeyDictionary[Pool, int] = weakref.WeakKeyDictionary()
         self._attached: set[int] = set()
         self._last_pool = 0
+        self._shares: dict[tuple[object, ...], bytes] = {}
 
     def greet(self, hello: link_pb2.Hello, host: str) -> None:
         path = self._worker.socket
@@ -78,7 +84,7 @@ class Link:
         self.send(message.SerializeToString(), proof.fd)
 
     def await_welcome(self) -> None:
-        message = self._read(patient=False)
+        message = self._read()
         status = message.goodbye.status
         if status.code == _CANNOT_SHARE:
             raise CannotShare(f"worker {self.name!r}: {status.message}")
@@ -89,6 +95,10 @@ class Link:
         if message.welcome.proof != self._secret:
             raise CannotShare(f"worker {self.name!r} sees other pages")
         self.peer_links = dict(message.welcome.peer_links)
+        # From here on only sending can time out. The kernel sees to it, which spares Python a poll each time.
+        limit = struct.pack("ll", int(self._socket.gettimeout() or 0), 0)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, limit)
+        self._socket.settimeout(None)
 
     def send(self, message: bytes, fd: int | None = None) -> None:
         data = len(message).to_bytes(4, "little") + message
@@ -100,16 +110,29 @@ class Link:
             raise self._lost(error) from None
 
     def receive(self) -> link_pb2.LinkMessage:
-        message = self._read(patient=True)
+        message = self._read()
         if message.HasField("goodbye"):
             raise self._farewell(message.goodbye)
         return message
 
-    def lend(self, buffer: Buffer, layout: Layout, ref: link_pb2.BufferRef) -> None:
-        ref.pool = self._lent.get(buffer.pool) or self._attach(buffer.pool)
-        ref.spec.CopyFrom(layout.carrier)
-        for offset, stride in layout.planes:
-            ref.planes.add(offset=buffer.offset + offset, stride=stride)
+    def lend(self, camera: int, buffers: Buffers, tunings: Tunings, layouts: Mapping[str, Layout]) -> bytes:
+        """A `FrameStart` with one camera's share. A steady stream needs the same few again and again."""
+        pools = [self._lent.get(buffer.pool) or self._attach(buffer.pool) for buffer in buffers.values()]
+        key = (camera, repr(tunings), *pools, *[buffer.offset for buffer in buffers.values()])
+        if key not in self._shares:
+            message = link_pb2.LinkMessage()
+            share = message.frame_start.cameras.add(camera=camera)
+            share.tunings.extend(tuning_message(*where, value) for where, value in tunings.items())
+            for pool, (name, buffer) in zip(pools, buffers.items(), strict=True):
+                ref = share.buffers[name]
+                ref.pool = pool
+                ref.spec.CopyFrom(layouts[name].carrier)
+                for offset, stride in layouts[name].planes:
+                    ref.planes.add(offset=buffer.offset + offset, stride=stride)
+            if len(self._shares) == _MOST_KEPT_SHARES:
+                self._shares.clear()
+            self._shares[key] = message.SerializeToString()
+        return self._shares[key]
 
     def release_dead_pools(self) -> None:
         for number in self._attached.difference(self._lent.values()):
@@ -131,15 +154,13 @@ class Link:
         self.send(link_pb2.LinkMessage(attach_pool={"pool": self._last_pool}).SerializeToString(), pool.fd)
         return self._last_pool
 
-    def _read(self, patient: bool) -> link_pb2.LinkMessage:
+    def _read(self) -> link_pb2.LinkMessage:
         while len(self._received) < (end := 4 + int.from_bytes(self._received[:4], "little")):
             if end > 4 + _MAX_MESSAGE_BYTES:
                 raise self._lost("it sent too long a message")
             try:
                 data = self._socket.recv(1 << 16)
             except OSError as error:
-                if patient and isinstance(error, TimeoutError):
-                    continue
                 raise self._lost(error) from None
             if not data:
                 raise self._lost("it closed the link")

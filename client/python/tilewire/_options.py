@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict, cast
 
 from google.protobuf.duration_pb2 import Duration
+from google.protobuf.struct_pb2 import Struct
 
 from ._formats import suggestion
 from .errors import Error, InvalidArgument
-from .v1 import stream_pb2
+from .v1 import graph_pb2, stream_pb2
 
 Size = tuple[int, int]
 
@@ -124,6 +125,12 @@ def duration(seconds: float) -> Duration:
 
 def seconds(span: Duration) -> float:
     return span.seconds + span.nanos / 1e9
+
+
+def tuning_message(node: str, param: str, value: Any) -> graph_pb2.Tuning:
+    holder = Struct()
+    holder[param] = value
+    return graph_pb2.Tuning(node=node, param=param, value=holder.fields[param])
 
 
 def checked(given: Mapping[str, Any]) -> StreamOptions:

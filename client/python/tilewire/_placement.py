@@ -11,18 +11,12 @@ from dataclasses import dataclass, field
 from . import errors
 from ._frame_queue import Job
 from ._link import Link
-from ._options import Status, duration
+from ._options import Status
 from ._rpc import error_of
 from ._values import Buffers, Layout
-from .v1 import graph_pb2, link_pb2, plan_pb2, vision_graph_pb2
+from .v1 import link_pb2, plan_pb2, vision_graph_pb2
 
 _STRIP_BYTES = (1 << 20) - 4096
-
-
-def tuning_message(node: str, param: str, value: object) -> graph_pb2.Tuning:
-    holder = graph_pb2.Node()
-    holder.params[param] = value  # type: ignore[assignment]
-    return graph_pb2.Tuning(node=node, param=param, value=holder.params.fields[param])
 
 
 class Replica:
@@ -130,22 +124,18 @@ class Flight:
         self.open_questions = 0
 
     def start(self, layouts: Mapping[str, Layout]) -> None:
-        age = duration(max(0, self.launched - min(share.job.pushed for share in self.shares.values())))
+        message = link_pb2.LinkMessage()
+        start = message.frame_start
+        start.sequence, start.slot = self.sequence, self.slot
+        age = self.launched - min(share.job.pushed for share in self.shares.values())
+        start.age.seconds, start.age.nanos = divmod(int(age * 1e9), 10**9)
+        head = message.SerializeToString()
         for name, link in self.replica.links.items():
-            message = link_pb2.LinkMessage(
-                frame_start={"sequence": self.sequence, "slot": self.slot, "age": age}
-            )
+            parts = [head]  # Messages that follow each other are read as one.
             for number, share in self.shares.items():
-                camera = message.frame_start.cameras.add(camera=number)
-                for value in self.replica.lent[name]:
-                    link.lend(
-                        share.results.get(value) or share.job.inputs[value],
-                        layouts[value],
-                        camera.buffers[value],
-                    )
-                for (node, param), setting in share.job.tunings.items():
-                    camera.tunings.append(tuning_message(node, param, setting))
-            link.send(message.SerializeToString())
+                buffers = {v: share.results.get(v) or share.job.inputs[v] for v in self.replica.lent[name]}
+                parts.append(link.lend(number, buffers, share.job.tunings, layouts))
+            link.send(b"".join(parts))
 
     def on_strip(self, strip: link_pb2.Strip) -> None:
         if (share := self.shares.get(strip.camera)) and strip.route in self.replica.gotten:
