@@ -1,6 +1,6 @@
 // The two steps of dl_segment.
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <cstring>
 #include <limits>
 #include <vector>
@@ -17,6 +17,7 @@ namespace tilewire::library {
 namespace {
 
 constexpr int kPiece = TensorReader::kPiece;
+constexpr float kLowest = std::numeric_limits<float>::lowest();
 
 class SegmentCells final : public Executable {
  public:
@@ -82,6 +83,31 @@ std::vector<Between> Locate(const ops::AxisFit& fit, int64_t frame, int cells, b
   return places;
 }
 
+// Neighbouring pixels that lie between the same cells.
+struct Stretch {
+  int before;
+  int after;
+  int begin;
+  int end;
+};
+
+std::vector<Stretch> StretchesOf(const std::vector<Between>& places) {
+  std::vector<Stretch> stretches;
+  for (int pixel = 0; pixel < std::ssize(places); ++pixel) {
+    const Between& place = places[pixel];
+    if (place.before < 0) continue;
+    if (stretches.empty() || stretches.back().before != place.before ||
+        stretches.back().after != place.after) {
+      stretches.push_back({place.before, place.after, pixel, pixel});
+    }
+    ++stretches.back().end;
+  }
+  return stretches;
+}
+
+float Mix(float a, float b, float weight) { return a * (1 - weight) + b * weight; }
+
+// Works on tiles: the pixels between four cells.
 class SegmentPixels final : public Executable {
  public:
   explicit SegmentPixels(const ir::LibraryCall& call)
@@ -93,70 +119,99 @@ class SegmentPixels final : public Executable {
     const bool bilinear = grid_.channels > 0 && call.Param<std::string>("interpolation") == "bilinear";
     columns_ = Locate(placement.x, width, grid_.width, bilinear);
     rows_ = Locate(placement.y, height, grid_.height, bilinear);
-    for (int x = 0; x < std::ssize(columns_); ++x) {
-      const Between& column = columns_[x];
-      if (column.before < 0) continue;
-      if (runs_.empty() || runs_.back().before != column.before || runs_.back().after != column.after) {
-        runs_.push_back({column.before, column.after, x, x});
-      }
-      ++runs_.back().end;
-    }
+    across_ = StretchesOf(columns_);
+    down_ = StretchesOf(rows_);
   }
 
   size_t ScratchBytes() const override { return 0; }
 
   void Run(const FrameArgs& frame, RowRange rows, std::span<std::byte>) const override {
     const TensorReader tensor(frame.inputs[0]);
-    for (int y = rows.begin; y < rows.end; ++y) {
-      std::byte* const mask = frame.outputs[0].Row(0, y);
-      std::memset(mask, 0, columns_.size());
-      const Between& row = rows_[y];
-      if (row.before < 0) continue;
-      const std::byte* const above = frame.inputs[1].Row(0, row.before);
-      const std::byte* const below = frame.inputs[1].Row(0, row.after);
-      for (const PixelRun& run : runs_) {
-        const std::byte id = above[run.before];
-        if (above[run.after] != id || below[run.before] != id || below[run.after] != id) {
-          Interpolate(tensor, row, run, mask);
+    const ImageView& mask = frame.outputs[0];
+    for (int y = rows.begin; y < rows.end; ++y) std::memset(mask.Row(0, y), 0, columns_.size());
+    for (Stretch down : down_) {
+      down.begin = std::max(down.begin, rows.begin);
+      down.end = std::min(down.end, rows.end);
+      if (down.begin >= down.end) continue;
+      const std::byte* const above = frame.inputs[1].Row(0, down.before);
+      const std::byte* const below = frame.inputs[1].Row(0, down.after);
+      for (const Stretch& across : across_) {
+        const std::byte id = above[across.before];
+        if (above[across.after] != id || below[across.before] != id || below[across.after] != id) {
+          Interpolate(tensor, down, across, mask);
         } else if (id != std::byte{0}) {
-          std::fill(mask + run.begin, mask + run.end, id);
+          for (int y = down.begin; y < down.end; ++y) {
+            std::fill(mask.Row(0, y) + across.begin, mask.Row(0, y) + across.end, id);
+          }
         }
       }
     }
   }
 
  private:
-  // Pixels of a row that lie between the same cells.
-  struct PixelRun {
-    int before;
-    int after;
-    int begin;
-    int end;
+  // A class's scores at a tile's top left, top right, bottom left and bottom right.
+  struct Contender {
+    std::byte id;
+    float corners[4];
   };
+  using Contenders = std::array<Contender, UINT8_MAX + 1>;
 
-  static float Mix(float a, float b, float weight) { return a * (1 - weight) + b * weight; }
-
-  void Interpolate(const TensorReader& tensor, const Between& row, const PixelRun& run,
-                   std::byte* mask) const {
-    float left[UINT8_MAX + 1];
-    float right[UINT8_MAX + 1];
-    for (int channel = 0; channel < grid_.channels; ++channel) {
+  // Leaves out the classes that some other beats in the whole tile, and returns how many are left.
+  int FindContenders(const TensorReader& tensor, const Stretch& down, const Stretch& across,
+                     Contenders& contenders) const {
+    int count = 0;
+    if (grid_.channels == 1) contenders[count++] = {{}, {threshold_, threshold_, threshold_, threshold_}};
+    for (int channel = 0; channel < grid_.channels; ++channel, ++count) {
       const auto score = [&](int64_t y, int x) {
         // A masked class has -infinity, which a weight of 0 would turn into NaN. NaN becomes the lowest too.
-        return std::max(std::numeric_limits<float>::lowest(),
+        return std::max(kLowest,
                         tensor.At(channel * grid_.channel_step + (y * grid_.width + x) * grid_.cell_step));
       };
-      left[channel] = Mix(score(row.before, run.before), score(row.after, run.before), row.weight);
-      right[channel] = Mix(score(row.before, run.after), score(row.after, run.after), row.weight);
+      contenders[count] = {static_cast<std::byte>(count),
+                           {score(down.before, across.before), score(down.before, across.after),
+                            score(down.after, across.before), score(down.after, across.after)}};
     }
-    const bool single = grid_.channels == 1;
-    for (int x = run.begin; x < run.end; ++x) {
-      float best = single ? threshold_ : -std::numeric_limits<float>::infinity();
-      for (int channel = 0; channel < grid_.channels; ++channel) {
-        const float score = Mix(left[channel], right[channel], columns_[x].weight);
-        if (!(score > best)) continue;
-        best = score;
-        mask[x] = static_cast<std::byte>(channel + single);
+    const std::span<Contender> all(contenders.data(), count);
+    float floor = kLowest;
+    for (const Contender& contender : all) floor = std::max(floor, std::ranges::min(contender.corners));
+    const auto beaten = [&](const Contender& contender) {
+      return std::ranges::max(contender.corners) < floor;
+    };
+    return static_cast<int>(std::remove_if(all.begin(), all.end(), beaten) - all.begin());
+  }
+
+  void Interpolate(const TensorReader& tensor, const Stretch& down, const Stretch& across,
+                   const ImageView& mask) const {
+    Contenders contenders;
+    const int count = FindContenders(tensor, down, across, contenders);
+    float left[UINT8_MAX + 1];
+    float right[UINT8_MAX + 1];
+    const auto winner = [&](int x) {
+      float best = -std::numeric_limits<float>::infinity();
+      std::byte id{};
+      for (int i = 0; i < count; ++i) {
+        const float score = Mix(left[i], right[i], columns_[x].weight);
+        if (score > best) id = contenders[i].id;
+        best = std::max(best, score);
+      }
+      return id;
+    };
+    for (int y = down.begin; y < down.end; ++y) {
+      for (int i = 0; i < count; ++i) {
+        const float* const corners = contenders[i].corners;
+        left[i] = Mix(corners[0], corners[2], rows_[y].weight);
+        right[i] = Mix(corners[1], corners[3], rows_[y].weight);
+      }
+      // Scores are linear along the row, so each class wins one run of pixels at most.
+      for (int x = across.begin; x < across.end;) {
+        const std::byte id = winner(x);
+        int last = x;
+        for (int beyond = across.end; last + 1 < beyond;) {
+          const int middle = (last + beyond) / 2;
+          (winner(middle) == id ? last : beyond) = middle;
+        }
+        std::fill(mask.Row(0, y) + x, mask.Row(0, y) + last + 1, id);
+        x = last + 1;
       }
     }
   }
@@ -165,7 +220,8 @@ class SegmentPixels final : public Executable {
   const float threshold_;
   std::vector<Between> columns_;
   std::vector<Between> rows_;
-  std::vector<PixelRun> runs_;
+  std::vector<Stretch> across_;
+  std::vector<Stretch> down_;
 };
 
 }  // namespace

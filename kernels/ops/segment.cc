@@ -11,7 +11,7 @@ namespace {
 constexpr int kMostClasses = 256;
 constexpr double kLargest = 1e30;
 constexpr double kScoreNs = 0.5;
-constexpr double kPixelNs = 1;
+constexpr double kPixelNs = 1.5;
 
 std::vector<ParamDef> GridParams() {
   return {ChoiceParam("layout", {"nchw", "nhwc", "classes"},
