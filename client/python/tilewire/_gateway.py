@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import time
 from collections.abc import Iterator
+
+from google.protobuf.message import Message
 
 from . import errors
 from ._frame_queue import Job, Tunings
@@ -24,17 +27,22 @@ def guarantee_of(notice: stream_pb2.GuaranteeNotice) -> Guarantee:
     return Guarantee(notice.state == stream_pb2.GUARANTEE_STATE_HELD, notice.reason)
 
 
+@functools.lru_cache(maxsize=256)
+def _chunk_head(name: str, size: int) -> bytes:
+    """A chunk's message up to its pixels, which come last. Joining them to it spares two copies."""
+    return StreamFramesRequest(chunk={"value": name, "data": bytes(size)}).SerializeToString()[:-size]
+
+
 def _frame(
     begin: StreamFramesRequest.FrameBegin, inputs: Buffers, pushed: float
-) -> Iterator[StreamFramesRequest]:
+) -> Iterator[Message | bytes]:
     begin.age.CopyFrom(duration(max(0, time.monotonic() - pushed)))
     yield StreamFramesRequest(frame_begin=begin)
     for name, buffer in inputs.items():
-        data = buffer.bytes()
+        data = buffer.bytes().data
         for at in range(0, len(data), _CHUNK_BYTES):
-            message = StreamFramesRequest()
-            message.chunk.value, message.chunk.data = name, data[at : at + _CHUNK_BYTES].tobytes()
-            yield message
+            pixels = data[at : at + _CHUNK_BYTES]
+            yield _chunk_head(name, len(pixels)) + pixels
     yield StreamFramesRequest(frame_end={})
 
 

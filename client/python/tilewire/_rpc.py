@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import queue
 import threading
@@ -145,12 +146,13 @@ class Call(Generic[Response]):
     def __init__(self, connection: Connection, method: str, response: type[Response]) -> None:
         self._connection = connection
         self._response = response
-        self._outbox: queue.SimpleQueue[Iterable[Message] | None] = queue.SimpleQueue()
-        requests = (message.SerializeToString() for run in iter(self._outbox.get, None) for message in run)
+        self._outbox: queue.SimpleQueue[Iterable[Message | bytes] | None] = queue.SimpleQueue()
+        messages = itertools.chain.from_iterable(iter(self._outbox.get, None))
+        requests = (each if isinstance(each, bytes) else each.SerializeToString() for each in messages)
         invoke: Any = connection.channel.stream_stream(_SERVICE + method)
         self._call = invoke(requests, metadata=connection.metadata)
 
-    def send(self, messages: Iterable[Message]) -> None:
+    def send(self, messages: Iterable[Message | bytes]) -> None:
         """Sends them with no other in between. gRPC's thread draws them, as fast as the peer reads."""
         self._outbox.put(messages)
 
