@@ -75,14 +75,20 @@ def main() -> None:
         filled = awaited.acquire()
         filled[:] = rgb
 
-        async def round_trip() -> Any:
-            await awaited.push(filled)
-            return (await awaited.next())["edges"]
+        async def awaited_turn() -> list[float]:
+            times = []
+            for _ in range(FRAMES):
+                start = time.perf_counter()
+                await awaited.push(filled)
+                got = (await awaited.next())["edges"]
+                times.append((time.perf_counter() - start) * 1e3)
+            assert np.array_equal(got, edges)
+            return times
 
         turns: dict[str, Turn] = {
             "In-process": baseline,
             "The caller has filled our buffer": streamed(None),
-            "The same with asyncio": timed(lambda: loop.run_until_complete(round_trip()), edges),
+            "The same with asyncio": lambda: loop.run_until_complete(awaited_turn()),
             "The caller copies its array into our buffer": timed(copy_and_push, edges),
             "The caller's own array": streamed(rgb),
             "The caller's own array, in BGR order": streamed(rgb[..., ::-1].copy(), "rgb"),

@@ -65,16 +65,16 @@ def test_an_acquired_array_is_not_copied_and_any_other_is(cluster):
             assert_array_equal(stream.next()["out"], 240 if acquired else 255)
 
 
-def test_a_steady_stream_maps_no_new_memory_and_leaks_nothing(cluster):
-    def descriptors():
-        gc.collect()
-        return len(os.listdir("/proc/self/fd"))
-
-    before = descriptors()
-    addresses = {result["out"].ctypes.data for result in cluster.map(inverter(), frames(1) * 300)}
-    assert len(addresses) <= 16
-    kept = [cluster.run(inverter(), frames(1)[0]) for _ in range(10)]
-    wait_until(lambda: descriptors() <= before and open_streams(cluster) == 0)
+def test_a_steady_stream_maps_no_new_memory_and_leaks_nothing(cluster, path):
+    before = len(os.listdir("/proc/self/fd"))
+    gc.disable()  # A program that makes many calls would run out of descriptors before the collector came.
+    try:
+        results = cluster.map(inverter(), frames(1) * 100, path=path)
+        assert len({result["out"].ctypes.data for result in results}) <= 16
+        kept = [cluster.run(inverter(), frames(1)[0]) for _ in range(10)]
+        wait_until(lambda: len(os.listdir("/proc/self/fd")) <= before and open_streams(cluster) == 0)
+    finally:
+        gc.enable()
     assert_array_equal(kept[0]["out"], ~frames(1)[0])
 
 
@@ -134,7 +134,11 @@ def test_callbacks_see_nodes_and_results(cluster, path):
         seen[node.timestamp] = node.values["soft"]
         return tw.Verdict.ABANDON if node.sequence % 3 == 0 else None
 
-    options = {"on_node": {"blur": on_blur}, "on_result": results.append, "path": path}
+    def on_result(result):
+        time.sleep(0.1 if result.sequence == 29 else 0)  # It outlasts the links.
+        results.append(result)
+
+    options = {"on_node": {"blur": on_blur}, "on_result": on_result, "path": path}
     with cluster.stream(blur_and_invert(), SIZE, **options) as stream:
         for number, frame in enumerate(frames(30)):
             stream.push(frame, timestamp=number)

@@ -109,6 +109,11 @@ class Shelf:
         held = [self.take() for _ in range(count)]
         held.clear()
 
+    def clear(self) -> None:
+        """Keeps no buffer from now on, so that descriptors need not wait for the garbage collector."""
+        with self._lock:
+            self.idle, self._fresh, self._made = deque(maxlen=0), [], 0
+
     def _grow(self) -> None:
         """Doubles the stock, so that a single frame pays for a single buffer."""
         pitch = -(-self.size // 64) * 64

@@ -6,24 +6,24 @@ import dataclasses
 import functools
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from . import errors
 from ._control import Control
 from ._gateway import GatewayCarrier, guarantee_of
 from ._link import CannotShare, Link, LinkLost
-from ._options import Guarantee, Status, cameras_of
+from ._options import Guarantee, Status
 from ._placement import Flight, Placement, Replica, Share
 from ._request import Request
-from ._session import Session
+from ._session import Carrier, Session
+from ._watch import Watch
 from .v1 import link_pb2, plan_pb2, stream_pb2
 
 _LINK_ATTEMPTS = 5
 _GOODBYE_S = 1.0
 
 
-class DirectCarrier:
+class DirectCarrier(Carrier):
     path = "shared_memory"
 
     def __init__(self, request: Request, host: str, timeout: float | None) -> None:
@@ -37,6 +37,8 @@ class DirectCarrier:
         self._stranded: tuple[float, errors.Error] | None = None  # Since when no placement works, and why.
         self._early_notices: list[stream_pb2.GuaranteeNotice] = []
         self._started = False
+        self._links: dict[int, tuple[Placement, Link]] = {}  # By descriptor.
+        self._caller_waits = False
         self._control = Control(request, host)
         with self._control.call.opening(timeout):
             try:
@@ -55,9 +57,11 @@ class DirectCarrier:
     def start(self, session: Session) -> None:
         self._session = session
         self._started = True
+        self._watch = Watch()
         self._install(self._newest)
         for notice in self._early_notices:
             self._on_notice(notice)
+        self._listener = session.spawn(self._listen)
         self._follower = session.spawn(self._follow)
 
     def deal(self, now: float) -> float:
@@ -73,13 +77,34 @@ class DirectCarrier:
             self._launch(placement, replica, now)
         return math.inf
 
+    def wait(self, timeout: float) -> bool:
+        if self._caller_waits or self._session.over:
+            return False
+        session, ring = self._session, self._watch.ring
+        self._caller_waits = True
+        session.wakers.append(ring)
+        try:
+            session.lock.release()
+            ready = self._watch.wait_as_caller(timeout)
+        finally:
+            session.lock.acquire()
+            self._caller_waits = False
+            if ring in session.wakers:
+                session.wakers.remove(ring)
+        self._read(ready)
+        session.advance()
+        return True
+
     def tick(self, now: float) -> None:
+        self._read(list(self._links))  # A caller that was woken for a message may have been interrupted.
         self._control.report(self._session.queue.ended, now)
         for placement in list(self._placements.values()):
-            with self._guarding(placement):
+            try:
                 self._check_stall(placement, now)
                 for link in placement.links:
                     link.release_dead_pools()
+            except LinkLost as lost:
+                self._lose(placement, lost)
         if gone := self._control.gone:
             self._session.announce(Guarantee(False, "the coordinator that held its reservation is gone"))
             if self._stranded and now > self._stranded[0] + self._stall_timeout:
@@ -94,6 +119,15 @@ class DirectCarrier:
         with self._session.lock:
             for placement in list(self._placements.values()):
                 self._drop(placement)
+        self._close_watch()
+
+    def _close_watch(self) -> None:
+        """Call it once the session is over or has another carrier."""
+        self._watch.stop()
+        self._listener.join()
+        while self._caller_waits:  # It has been rung.
+            time.sleep(0.001)
+        self._watch.close()
 
     def _link_next(self) -> tuple[Placement, bool]:
         """The next placement that can be linked to, and whether the present one still works."""
@@ -108,11 +142,10 @@ class DirectCarrier:
                     replica.send_constants(self._request.constants, self._request.layouts)
                 return placement, graceful
             except BaseException as error:
+                placement.close()
                 if isinstance(error, LinkLost):
                     self._control.report_lost(proto.epoch, error.worker, reason := str(error))
-                for link in placement.links:
-                    link.close()
-                if not isinstance(error, LinkLost):
+                else:
                     raise
         raise CannotShare(reason)
 
@@ -136,9 +169,9 @@ class DirectCarrier:
             with session.lock:
                 if not graceful:
                     self._lose_all(errors.Unavailable("the coordinator gave up one of its workers"))
-                self._install(placement)
                 if session.over:
-                    self._drop(placement)
+                    return placement.close()
+                self._install(placement)
                 session.advance()
 
     def _leave_for_gateway(self, why: str) -> None:
@@ -163,12 +196,14 @@ class DirectCarrier:
             gateway.start(session)
             session.announce(held)
             session.advance()
+        self._close_watch()
 
     def _install(self, placement: Placement) -> None:
         self._newest = self._placements[placement.proto.epoch] = placement
         self._stranded = None
         for link in placement.links:
-            self._session.spawn(self._read, placement, link)
+            self._links[link.fileno()] = (placement, link)
+            self._watch.add(link)
         self._retire_drained()
 
     def _launch(self, placement: Placement, replica: Replica, now: float) -> None:
@@ -188,22 +223,27 @@ class DirectCarrier:
         )
         if flight.alone:
             replica.progress = now
-        with self._guarding(placement):
-            flight.start(self._request.layouts)
-
-    def _read(self, placement: Placement, link: Link) -> None:
         try:
-            while True:
-                message = link.receive()
-                with self._session.lock:
-                    with self._guarding(placement):
-                        self._on_message(placement, link, message)
-                    self._session.advance()
+            flight.start(self._request.layouts)
         except LinkLost as lost:
+            self._lose(placement, lost)
+
+    def _listen(self) -> None:
+        while self._session.carrier is self and not self._session.over:
+            ready = self._watch.wait_in_background()
             with self._session.lock:
-                self._lose(placement, lost)
+                self._read(ready)
                 self._session.advance()
-                link.close()
+
+    def _read(self, descriptors: Iterable[int]) -> None:
+        for fd in descriptors:
+            if fd in self._links:
+                placement, link = self._links[fd]
+                try:
+                    for message in link.receive():
+                        self._on_message(placement, link, message)
+                except LinkLost as lost:
+                    self._lose(placement, lost)
 
     def _on_message(self, placement: Placement, link: Link, message: link_pb2.LinkMessage) -> None:
         done = message.HasField("frame_done")
@@ -214,7 +254,7 @@ class DirectCarrier:
             flight.on_done(link.name, message.frame_done)
         else:
             flight.on_strip(message.strip)
-        for share, node in flight.take_sightings():
+        for share, node in flight.take_sightings() if placement.watched else ():
             values = {name: share.results[name] for name in placement.watched[node]}
             self._session.ask(
                 node, share.job, values, functools.partial(self._on_verdict, flight, share, node)
@@ -223,22 +263,23 @@ class DirectCarrier:
 
     def _on_verdict(self, flight: Flight, share: Share, node: str, abandon: bool) -> None:
         if flight.sequence in flight.placement.flights:
-            with self._guarding(flight.placement):
+            try:
                 flight.verdict(share, node, abandon)
                 self._note_progress(flight)
+            except LinkLost as lost:
+                self._lose(flight.placement, lost)
 
     def _note_progress(self, flight: Flight) -> None:
         placement = flight.placement
         flight.replica.progress = now = time.monotonic()
         if flight.busy_workers or flight.open_questions:
             return
+        whole = 0
         for share in flight.shares.values():
             flight.settle(share)
             self._session.queue.complete(share.job, share.status, share.error, now)
-        whole = sum(share.status is Status.OK for share in flight.shares.values()) == cameras_of(
-            self._request.options
-        )
-        if flight.alone and whole and not placement.watched and not placement.plan.stateful:
+            whole += share.status is Status.OK
+        if flight.alone and placement.is_typical and whole == (self._request.spec.cameras or 1):
             self._control.measure(placement.proto.epoch, now - flight.launched)
         flight.replica.free_slots.append(flight.slot)
         del placement.flights[flight.sequence]
@@ -253,13 +294,6 @@ class DirectCarrier:
                 worker, silence = min(flight.busy_workers), self._stall_timeout
                 self._stall_timeout *= 2  # The frames may simply be slow.
                 raise LinkLost(worker, f"worker {worker!r} has been silent for {silence:g} s")
-
-    @contextmanager
-    def _guarding(self, placement: Placement) -> Iterator[None]:
-        try:
-            yield
-        except LinkLost as lost:
-            self._lose(placement, lost)
 
     def _lose(self, placement: Placement, lost: LinkLost) -> None:
         if placement.proto.epoch not in self._placements or self._session.over:
@@ -291,7 +325,9 @@ class DirectCarrier:
         del self._placements[placement.proto.epoch]
         placement.flights.clear()
         for link in placement.links:
-            link.hang_up()
+            del self._links[link.fileno()]
+            self._watch.remove(link)
+        placement.close()
 
     def _retire_drained(self) -> None:
         for placement in list(self._placements.values()):

@@ -21,7 +21,7 @@ _MOST_LOSSES = 5
 _MOST_MISSES = 3
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Job:
     """One camera's frame."""
 
@@ -72,6 +72,13 @@ class FrameQueue:
         self._jobs: deque[Job] = deque()
         self._last_sequence = 0
         self._taken = 0
+
+    def has_waiting(self) -> bool:
+        """It runs several times a frame, where a generator would be slower."""
+        for camera in self._cameras:  # noqa: SIM110
+            if camera.waiting:
+                return True
+        return False
 
     def has_room(self, job: Job, now: float) -> bool:
         if self._newest_only or job.pushed + self.lifetime <= now:

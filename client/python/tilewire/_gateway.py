@@ -14,7 +14,7 @@ from ._frame_queue import Job, Tunings
 from ._options import Guarantee, Status, cameras_of, duration, tuning_message
 from ._request import Request
 from ._rpc import Call, error_of
-from ._session import Session
+from ._session import Carrier, Session
 from ._values import Buffers
 from .v1 import plan_pb2, stream_pb2
 from .v1.vision_graph_pb2 import StreamFramesRequest, StreamFramesResponse
@@ -46,7 +46,7 @@ def _frame(
     yield StreamFramesRequest(frame_end={})
 
 
-class GatewayCarrier:
+class GatewayCarrier(Carrier):
     path = "gateway"
 
     def __init__(self, request: Request, why: str, timeout: float | None) -> None:
@@ -72,6 +72,10 @@ class GatewayCarrier:
         # The window has room for a frame on each way. In a newest-only stream they would only grow old there.
         self.slots = max(1, opened.window // len(self._tunings) - (2 if newest_only else 0))
 
+    @property
+    def plans(self) -> list[plan_pb2.Plan]:
+        return [self._plan]
+
     def start(self, session: Session) -> None:
         self._session = session
         session.spawn(self._read)
@@ -94,7 +98,7 @@ class GatewayCarrier:
 
     def _adopt(self, plan: plan_pb2.Plan) -> None:
         plan.notes.append(f"the client's frames go through the gateway: {self._why}")
-        self.plans = [plan]
+        self._plan = plan
 
     def _retune(self, job: Job) -> None:
         before, self._tunings[job.camera] = self._tunings[job.camera], job.tunings
@@ -133,7 +137,7 @@ class GatewayCarrier:
                 return
             job.outputs, job.skipped_outputs = values, tuple(result.skipped_outputs)
             job.timings, job.state_reset = list(result.timings), result.state_reset
-            job.memory = self.path if self.plans[0].stateful and values else None
+            job.memory = self.path if self._plan.stateful and values else None
             error = error_of(result.error) if result.error.code else None
             self._session.queue.complete(job, _STATUSES[result.status], error, time.monotonic())
         elif message.HasField("node_result"):

@@ -8,7 +8,7 @@ import os
 import socket
 import struct
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import errors
@@ -50,7 +50,7 @@ class LinkLost(Exception):
 
 
 class Link:
-    """One thread receives, and one at a time sends."""
+    """Not thread-safe."""
 
     def __init__(self, worker: plan_pb2.WorkerEndpoint, timeout: float) -> None:
         self.name = worker.name
@@ -59,7 +59,7 @@ class Link:
         self._socket = socket.socket(socket.AF_UNIX)
         self._socket.settimeout(timeout)
         self._secret = os.urandom(_PROOF_BYTES)
-        self._received = bytearray()
+        self._received = b""
         self._lent: weakref.WeakKeyDictionary[Pool, int] = weakref.WeakKeyDictionary()
         self._attached: set[int] = set()
         self._last_pool = 0
@@ -84,7 +84,8 @@ class Link:
         self.send(message.SerializeToString(), proof.fd)
 
     def await_welcome(self) -> None:
-        message = self._read()
+        while (message := self._take()) is None:
+            self._fill()
         status = message.goodbye.status
         if status.code == _CANNOT_SHARE:
             raise CannotShare(f"worker {self.name!r}: {status.message}")
@@ -109,11 +110,13 @@ class Link:
         except OSError as error:
             raise self._lost(error) from None
 
-    def receive(self) -> link_pb2.LinkMessage:
-        message = self._read()
-        if message.HasField("goodbye"):
-            raise self._farewell(message.goodbye)
-        return message
+    def receive(self) -> Iterator[link_pb2.LinkMessage]:
+        """The messages that have come. It never waits."""
+        self._fill(socket.MSG_DONTWAIT)
+        while (message := self._take()) is not None:
+            if message.HasField("goodbye"):
+                raise self._farewell(message.goodbye)
+            yield message
 
     def lend(self, camera: int, buffers: Buffers, tunings: Tunings, layouts: Mapping[str, Layout]) -> bytes:
         """A `FrameStart` with one camera's share. A steady stream needs the same few again and again."""
@@ -139,12 +142,13 @@ class Link:
             self._attached.remove(number)
             self.send(link_pb2.LinkMessage(release_pool={"pool": number}).SerializeToString())
 
-    def hang_up(self) -> None:
-        """Frees the stream on the worker, and wakes the receiver, which then calls `close`."""
-        with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+    def fileno(self) -> int:
+        return self._socket.fileno()
 
     def close(self) -> None:
+        """Frees the stream on the worker, even if a fork of this process has the socket too."""
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
 
     def _attach(self, pool: Pool) -> int:
@@ -154,20 +158,25 @@ class Link:
         self.send(link_pb2.LinkMessage(attach_pool={"pool": self._last_pool}).SerializeToString(), pool.fd)
         return self._last_pool
 
-    def _read(self) -> link_pb2.LinkMessage:
-        while len(self._received) < (end := 4 + int.from_bytes(self._received[:4], "little")):
-            if end > 4 + _MAX_MESSAGE_BYTES:
-                raise self._lost("it sent too long a message")
-            try:
-                data = self._socket.recv(1 << 16)
-            except OSError as error:
-                raise self._lost(error) from None
-            if not data:
-                raise self._lost("it closed the link")
-            self._received += data
-        message = link_pb2.LinkMessage.FromString(bytes(self._received[4:end]))
-        del self._received[:end]
-        return message
+    def _fill(self, flags: int = 0) -> None:
+        try:
+            data = self._socket.recv(1 << 16, flags)
+        except BlockingIOError:
+            return
+        except OSError as error:
+            raise self._lost(error) from None
+        if not data:
+            raise self._lost("it closed the link")
+        self._received += data
+
+    def _take(self) -> link_pb2.LinkMessage | None:
+        end = 4 + int.from_bytes(self._received[:4], "little")
+        if end > 4 + _MAX_MESSAGE_BYTES:
+            raise self._lost("it sent too long a message")
+        if len(self._received) < end:
+            return None
+        message, self._received = self._received[4:end], self._received[end:]
+        return link_pb2.LinkMessage.FromString(message)
 
     def _lost(self, why: object) -> LinkLost:
         return LinkLost(self.name, f"lost the link to worker {self.name!r}: {why}")

@@ -147,7 +147,7 @@ def open_session(
 
 
 def _pack_constants(inputs: Iterable[Layout], options: StreamOptions) -> list[Buffers]:
-    wanted = [layout for layout in inputs if layout.constant]
+    wanted = {layout.name: layout for layout in inputs if layout.constant}
     try:
         sets = [pack_inputs(values, wanted) for values in constant_sets(options)]
     except errors.InvalidArgument as error:

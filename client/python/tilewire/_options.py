@@ -52,7 +52,7 @@ class NodeResult:
     values: dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Result:
     """How one frame ended. `result[name]` is an output, or raises the reason why the frame lacks it."""
 

@@ -12,7 +12,7 @@ from . import errors
 from ._frame_queue import Job
 from ._graph import node_name
 from ._options import Status
-from ._session import Session, callback_error, read_only
+from ._session import Carrier, Session, callback_error, read_only
 from ._stages import Stage
 from ._values import Buffers, Layout
 from .v1 import plan_pb2
@@ -27,7 +27,7 @@ class _Parcel:
     awaited: Session | None = None
 
 
-class PipelineCarrier:
+class PipelineCarrier(Carrier):
     def __init__(
         self,
         stages: Sequence[tuple[Stage, Session | None]],

@@ -39,6 +39,9 @@ class Replica:
             for i, r in enumerate(proto.routes)
             if not r.HasField("to_task")
         }
+        self.routes_from = {
+            name: {i for i, sender in self.gotten.items() if sender == name} for name in self.links
+        }
         self.results = {proto.routes[index].value for index in self.gotten}
         self.lent: dict[str, set[str]] = {name: set() for name in self.links}  # The values of each worker.
         for index, worker in (self.sent | self.gotten).items():
@@ -77,6 +80,8 @@ class Placement:
             if (node := re.sub(r"::\d+$", "", member.name)) in watched:
                 values = self.watched.setdefault(node, [])
                 values += (value for value in member.outputs if value in self.replicas[0].results)
+        # Whether a frame's time is what the plan predicts.
+        self.is_typical = not self.watched and not self.plan.stateful
 
     def dial(self, host: str, token: str) -> None:
         proto = self.proto
@@ -95,8 +100,12 @@ class Placement:
                 else:
                     route.link = plan_pb2.LINK_KIND_SHARED_MEMORY
 
+    def close(self) -> None:
+        for link in self.links:
+            link.close()
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Share:
     """One camera's part of a flight."""
 
@@ -157,9 +166,7 @@ class Flight:
                 )
         for share in self.shares.values():
             share.job.timings += done.timings
-            share.whole_routes.update(
-                route for route, sender in self.replica.gotten.items() if sender == worker
-            )
+            share.whole_routes |= self.replica.routes_from[worker]
 
     def take_sightings(self) -> list[tuple[Share, str]]:
         """The watched nodes whose values have just become whole. Each must get a `verdict`."""
@@ -193,7 +200,7 @@ class Flight:
             return
         outputs = self.placement.outputs
         share.job.outputs = {name: share.results[name] for name in outputs if name not in share.closed_gates}
-        if skipped := tuple(name for name in outputs if name in share.closed_gates):
+        if share.closed_gates and (skipped := tuple(name for name in outputs if name in share.closed_gates)):
             share.job.skipped_outputs = skipped
             share.status = Status.SKIPPED
             share.error = errors.Cancelled(f"gate {share.closed_gates[skipped[0]]!r} was closed")

@@ -1,17 +1,18 @@
 """An open stream: its queue, its lock, its timers and its callbacks, whichever way its frames travel.
 
-Whichever thread causes an event calls `advance`, so a frame passes through no thread but the pusher's and a
-link's. A keeper thread runs the timers, and another runs the caller's callbacks.
+Whichever thread causes an event calls `advance`, so a frame need pass through no thread but the caller's.
+A keeper thread runs the timers, and another runs the caller's callbacks.
 """
 
 from __future__ import annotations
 
+import abc
 import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 from . import errors
 from ._frame_queue import FrameQueue, Job
@@ -26,26 +27,36 @@ _LONGEST_SLEEP_S = 0.25
 _LONGEST_WAIT_S = 3600.0
 
 
-class Carrier(Protocol):
+class Carrier(abc.ABC):
     """Takes a session's frames to the workers. All but `close` is called under its lock."""
 
     slots: int
     """How many frames of each camera can be under way."""
 
     @property
+    @abc.abstractmethod
     def path(self) -> str: ...
 
     @property
+    @abc.abstractmethod
     def plans(self) -> list[plan_pb2.Plan]: ...
 
+    @abc.abstractmethod
     def start(self, session: Session) -> None: ...
 
+    @abc.abstractmethod
     def deal(self, now: float) -> float:
         """Sends the frames that can go, and returns when time alone will let another."""
 
+    def wait(self, timeout: float) -> bool:
+        """Works in a caller's thread until something changes, or returns False if it has no use for one."""
+        return False
+
+    @abc.abstractmethod
     def tick(self, now: float) -> None:
         """Called a few times a second."""
 
+    @abc.abstractmethod
     def close(self) -> None: ...
 
 
@@ -103,8 +114,8 @@ class Session:
 
     def advance(self) -> None:
         """Call it under the lock, after any event."""
-        now = time.monotonic()
-        if not self.over:
+        if self.queue.has_waiting():
+            now = time.monotonic()
             alarm = min(self.queue.expire(now), self.carrier.deal(now))
             if alarm < self._alarm:
                 self._alarm = alarm
@@ -222,7 +233,9 @@ class Session:
             now = time.monotonic()
             if now >= give_up:
                 raise errors.DeadlineExceeded(late)
-            self._changed.wait(min(give_up - now, wake - now if wake > now else math.inf, _LONGEST_WAIT_S))
+            pause = min(give_up - now, wake - now if wake > now else math.inf, _LONGEST_WAIT_S)
+            if not self.carrier.wait(pause):
+                self._changed.wait(pause)
 
     def _keep(self) -> None:
         try:
@@ -237,6 +250,8 @@ class Session:
                     self.advance()
         finally:
             self.carrier.close()
+            for layout in self.layouts.values():
+                layout.shelf.clear()
 
     def _call(self, who: str, callback: Callable[[Any], Any], argument: object) -> Any:
         try:

@@ -81,9 +81,7 @@ class BaseStream:
     def _job(self, inputs: Any, camera: int, timestamp: Any) -> Job:
         pushed = time.monotonic()
         self._check_camera(camera)
-        return Job(
-            pack_inputs(inputs, self._inputs.values()), camera, timestamp, self._tunings[camera], pushed
-        )
+        return Job(pack_inputs(inputs, self._inputs), camera, timestamp, self._tunings[camera], pushed)
 
     def _check_camera(self, camera: int) -> None:
         if camera not in range(len(self._tunings)):

@@ -133,7 +133,7 @@ class Layout:
         return b"".join(pieces)
 
     def _carrier(self, buffer: Buffer) -> Array:
-        return buffer.bytes().view(self._dtype).reshape(self._shape)
+        return np.ndarray(self._shape, self._dtype, buffer.bytes())
 
     def _elements(self, carrier: Array) -> Array:
         return carrier.reshape(-1)[: math.prod(self.spec.shape)].reshape(self.spec.shape)
@@ -203,7 +203,7 @@ class Layout:
 
 def by_name(values: Any, names: list[str]) -> Mapping[str, Any]:
     """The caller's values, which must be exactly those named. The only one needs no name."""
-    if not isinstance(values, Mapping):
+    if isinstance(values, np.ndarray) or not isinstance(values, Mapping):
         if len(names) == 1:
             return {names[0]: values}
         raise InvalidArgument(f"expected a dict with the inputs {names}, got {describe(values)}")
@@ -216,8 +216,7 @@ def by_name(values: Any, names: list[str]) -> Mapping[str, Any]:
     return values
 
 
-def pack_inputs(values: Any, layouts: Iterable[Layout]) -> Buffers:
-    wanted = {layout.name: layout for layout in layouts}
+def pack_inputs(values: Any, wanted: Mapping[str, Layout]) -> Buffers:
     buffers = {}
     for name, value in by_name(values, list(wanted)).items():
         try:

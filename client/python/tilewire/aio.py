@@ -129,6 +129,9 @@ class Stream(BaseStream):
     async def _until(
         self, done: Callable[[], bool], timeout: float | None, late: str, wake: float = math.inf
     ) -> None:
+        with self._session.lock:
+            if done():
+                return
         loop = asyncio.get_running_loop()
         changed = asyncio.Event()
         give_up = math.inf if timeout is None else time.monotonic() + timeout
