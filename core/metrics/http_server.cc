@@ -3,6 +3,8 @@
 #include <civetweb.h>
 #include <netdb.h>
 
+#include <chrono>
+#include <future>
 #include <mutex>
 #include <string_view>
 
@@ -93,13 +95,22 @@ absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const std::string&
   mg_server_port bound{};
   if (server->context_ == nullptr || mg_get_server_ports(server->context_, 1, &bound) != 1)
     return CannotServe(address, "the address is in use, or this host does not have it; choose another");
+  server->number_ = number;
+  server->port_ = bound.port;
   server->address_ = absl::StrFormat("%s:%d", host, bound.port);
   Log(LogLevel::kInfo, absl::StrFormat("serving metrics at http://%s/metrics", server->address_));
   return server;
 }
 
+// civetweb's listener looks at its stop flag only after a call, or every two seconds.
 HttpServer::~HttpServer() {
-  if (context_ != nullptr) mg_stop(context_);
+  if (context_ == nullptr) return;
+  const std::future<void> stopped = std::async(std::launch::async, mg_stop, context_);
+  while (stopped.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    char error[64];
+    if (mg_connection* call = mg_connect_client(number_.c_str(), port_, /*use_ssl=*/0, error, sizeof error))
+      mg_close_connection(call);
+  }
 }
 
 }  // namespace tilewire::metrics

@@ -36,6 +36,8 @@ class HttpServer {
   const std::map<std::string, Page> pages_;
   mg_context* context_ = nullptr;
   std::string address_;
+  std::string number_;  // Of its host.
+  int port_ = 0;
 };
 
 }  // namespace tilewire::metrics
