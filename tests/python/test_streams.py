@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import signal
 import threading
 import time
 from pathlib import Path
@@ -51,15 +52,21 @@ def test_a_full_stream_waits_and_a_finished_one_ends(cluster, path):
 
 
 def test_an_acquired_array_is_not_copied_and_any_other_is(cluster):
-    held = threading.Event()
+    reached, held = threading.Event(), threading.Event()
+
+    def hold(_):
+        reached.set()
+        held.wait()
+
     graph = tw.Graph({"out": tw.xor(tw.not_(a := tw.input("a", "u8"), name="first"), a)})
     for acquired in (True, False):
-        with cluster.stream(graph, SIZE, on_node={"first": lambda _: held.wait() and None}) as stream:
+        with cluster.stream(graph, SIZE, on_node={"first": hold}) as stream:
+            reached.clear()
             held.clear()
             frame = stream.acquire() if acquired else np.empty((32, 48), np.uint8)
             frame[:] = 0
             stream.push(frame)
-            wait_until(lambda: held._cond._waiters)
+            reached.wait()
             frame[:] = 15  # The second node reads the input after this.
             held.set()
             assert_array_equal(stream.next()["out"], 240 if acquired else 255)
@@ -281,3 +288,13 @@ def test_memory_that_a_hoard_of_outputs_took_is_given_back(cluster):
         time.sleep(0.3)  # The worker hears of it within this time, and must not mind.
         stream.push(frame)
         assert_array_equal(stream.next()["out"], ~frame)
+
+
+def test_an_interrupt_leaves_the_stream_usable(cluster, path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts by ignoring it.
+    with cluster.stream(inverter(), SIZE, path=path) as stream:
+        threading.Timer(0.05, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            stream.next()
+        stream.push(frames(1)[0])
+        assert_array_equal(stream.next()["out"], ~frames(1)[0])
