@@ -112,7 +112,8 @@ absl::StatusOr<CheckedSpec> CheckSpec(const v1::StreamSpec& spec, const std::str
   CheckedSpec checked{.request = {.watched_nodes = {spec.watched_nodes().begin(), spec.watched_nodes().end()},
                                   .strict_pins = spec.strict_pins(),
                                   .client_host = client_host},
-                      .drop_late = spec.drop_late()};
+                      .drop_late = spec.drop_late(),
+                      .quick_start = spec.quick_start() && !spec.has_deadline()};
   TW_RETURN_IF_ERROR(ReadService(spec, checked.request));
   TW_RETURN_IF_ERROR(ReadShape(spec, checked.request));
   // Anything taller means the same, and this much cannot overflow a worker's arithmetic.

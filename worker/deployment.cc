@@ -44,6 +44,12 @@ std::vector<Checkpoint> MakeCheckpoints(const FusedKernel& kernel, RowRange step
   return checkpoints;
 }
 
+// The coordinator wants no times of such a stream, since those of interpreted frames would mislead it.
+bool AsksForQuickStart(const cluster::v1::Deploy& deploy) {
+  return deploy.cost_keys_size() > 0 &&
+         std::ranges::all_of(deploy.cost_keys(), [](const auto& key) { return key.ByteSizeLong() == 0; });
+}
+
 class Reader {
  public:
   Reader(const cluster::v1::Deploy& deploy, const std::string& worker_name,
@@ -56,6 +62,7 @@ class Reader {
                 .slots = deploy.frames_in_flight(),
                 .cameras = deploy.cameras(),
                 .strip_rows = deploy.strip_rows(),
+                .quick_start = AsksForQuickStart(deploy),
                 .contract = {.guaranteed = deploy.guaranteed(),
                              .period_ns = ReadSpan(deploy.period()).count(),
                              .deadline_ns = ReadSpan(deploy.deadline()).count(),

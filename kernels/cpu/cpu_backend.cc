@@ -12,18 +12,20 @@
 #include "core/base/status_macros.h"
 #include "kernels/cpu/cpu_executable.h"
 #include "kernels/cpu/jit.h"
+#include "kernels/cpu/lazy_executable.h"
+#include "kernels/cpu/row_interpreter.h"
 #include "kernels/library/library.h"
 
 namespace tilewire::cpu {
 namespace {
 
 // Caches single loops, so graphs that have a step in common share its code, at every image size.
-class CachingBackend : public CpuBackend {
+class CachingCompiler {
  public:
-  CachingBackend(std::string vector_unit, std::shared_ptr<Jit> jit, size_t max_cache_bytes)
-      : vector_unit_(std::move(vector_unit)), jit_(std::move(jit)), max_cache_bytes_(max_cache_bytes) {}
+  CachingCompiler(std::shared_ptr<Jit> jit, size_t max_cache_bytes)
+      : jit_(std::move(jit)), max_cache_bytes_(max_cache_bytes) {}
 
-  absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) override {
+  absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) {
     if (kernel.pipeline.library) return library::Compile(*kernel.pipeline.library);
     const LineBufferPlan plan = PlanLineBuffers(kernel);
     std::vector<BoundLoop> loops;
@@ -35,9 +37,22 @@ class CachingBackend : public CpuBackend {
     return MakeExecutable(kernel, plan, loops);
   }
 
-  const std::string& vector_unit() const override { return vector_unit_; }
+  // About what `Compile` would take now.
+  double CompileNs(const FusedKernel& kernel) const {
+    constexpr double kLoopNs = 4e6;
+    constexpr double kOperationNs = 0.4e6;
+    const LineBufferPlan plan = PlanLineBuffers(kernel);
+    double total = 0;
+    for (const RowLoop& loop : kernel.loops) {
+      const RowSignature signature(kernel, loop, plan);
+      const std::string key = KeyOf(signature);
+      absl::MutexLock lock(&mutex_);
+      if (!index_.contains(key)) total += kLoopNs + kOperationNs * signature.exprs().size();
+    }
+    return total;
+  }
 
-  CacheStats cache_stats() const override {
+  CacheStats stats() const {
     absl::MutexLock lock(&mutex_);
     return stats_;
   }
@@ -45,8 +60,12 @@ class CachingBackend : public CpuBackend {
  private:
   using Entries = std::list<std::pair<std::string, CompiledLoop>>;
 
+  std::string KeyOf(const RowSignature& signature) const {
+    return Sha256Hex(jit_->Identity() + signature.CanonicalText());
+  }
+
   absl::StatusOr<CompiledLoop> CodeFor(const RowSignature& signature) {
-    const std::string key = Sha256Hex(jit_->Identity() + signature.CanonicalText());
+    const std::string key = KeyOf(signature);
     {
       absl::MutexLock lock(&mutex_);
       if (const auto found = index_.find(key); found != index_.end()) {
@@ -69,7 +88,6 @@ class CachingBackend : public CpuBackend {
     return code;
   }
 
-  const std::string vector_unit_;
   const std::shared_ptr<Jit> jit_;
   const size_t max_cache_bytes_;
 
@@ -77,6 +95,35 @@ class CachingBackend : public CpuBackend {
   Entries entries_ ABSL_GUARDED_BY(mutex_);  // Most recently used first.
   absl::flat_hash_map<std::string, Entries::iterator> index_ ABSL_GUARDED_BY(mutex_);
   CacheStats stats_ ABSL_GUARDED_BY(mutex_);
+};
+
+class CachingBackend : public CpuBackend {
+ public:
+  CachingBackend(std::string vector_unit, std::shared_ptr<Jit> jit, size_t max_cache_bytes)
+      : vector_unit_(std::move(vector_unit)),
+        compiler_(std::make_shared<CachingCompiler>(std::move(jit), max_cache_bytes)) {}
+
+  absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) override {
+    return compiler_->Compile(kernel);
+  }
+
+  // Compiles once interpreting has cost as much as that will, so the two never cost over twice the better
+  // one.
+  absl::StatusOr<std::unique_ptr<Executable>> CompileLazily(const FusedKernel& kernel) override {
+    if (kernel.pipeline.library) return compiler_->Compile(kernel);
+    const double compile_ns = compiler_->CompileNs(kernel);
+    if (compile_ns <= InterpretedNs(kernel)) return compiler_->Compile(kernel);
+    return MakeLazyExecutable(MakeRowInterpreter(kernel),
+                              std::chrono::nanoseconds(static_cast<int64_t>(compile_ns)),
+                              [compiler = compiler_, kernel] { return compiler->Compile(kernel); });
+  }
+
+  const std::string& vector_unit() const override { return vector_unit_; }
+  CacheStats cache_stats() const override { return compiler_->stats(); }
+
+ private:
+  const std::string vector_unit_;
+  const std::shared_ptr<CachingCompiler> compiler_;
 };
 
 }  // namespace
