@@ -16,6 +16,10 @@ tilewire_benchmark(cameron tilewire_fpga)
 tilewire_benchmark(synthesis tilewire_fpga_emit)
 target_sources(synthesis_bench PRIVATE cameron/kernels.cc)
 
+add_executable(openvx_bench openvx/small_graphs.c)
+target_link_libraries(openvx_bench PRIVATE vxu)
+add_dependencies(openvx_bench example_pseudo_canny tilewire)
+
 # These run graphs or start real daemons with the tests' helpers.
 if(TILEWIRE_TESTS)
   tilewire_benchmark(ops tilewire_in_process tilewire_media opencv::core opencv::imgproc opencv::features2d opencv::video)

@@ -1,0 +1,4 @@
+add_executable(example_pseudo_canny pseudo_canny.c)
+target_link_libraries(example_pseudo_canny PRIVATE openvx)
+set_target_properties(example_pseudo_canny PROPERTIES
+  C_STANDARD 99 OUTPUT_NAME pseudo_canny RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
