@@ -39,11 +39,11 @@ outputs: [on]
 
 def test_the_generated_files_are_in_step(tmp_path):
     subprocess.run(
-        [sys.executable, ROOT / "client/python/generate.py", "--program", PROGRAM, "--out", "."], check=True
+        [sys.executable, ROOT / "client/python/regenerate.py", "--program", PROGRAM, "--out", "."], check=True
     )
     for fresh in tmp_path.glob("tilewire/**/*.py*"):
         kept = ROOT / "client/python" / fresh.relative_to(tmp_path)
-        assert kept.read_text() == fresh.read_text(), f"{kept} is stale; run client/python/generate.py"
+        assert kept.read_text() == fresh.read_text(), f"{kept} is stale; run client/python/regenerate.py"
 
 
 def test_every_op_has_a_call_with_its_signature_and_text(cluster):

@@ -29,7 +29,7 @@ TYPES = {
 }
 HEAD = '''"""The built-in ops. Each call adds a node to a graph, and also takes the `NodeOptions`.
 
-Made by client/python/generate.py from the op table. Do not edit it.
+Made by client/python/regenerate.py from the op table. Do not edit it.
 """
 
 from __future__ import annotations
