@@ -8,5 +8,6 @@ tilewire_library(sched DIR sched PUBLIC tilewire_data)
 add_subdirectory(media)
 
 set(TILEWIRE_PRECOMPILED rpc)
-tilewire_library(rpc DIR rpc PUBLIC tilewire_data tilewire_proto gRPC::grpc++ PRIVATE gRPC::grpc++_reflection)
+tilewire_library(rpc DIR rpc PUBLIC tilewire_data tilewire_proto gRPC::grpc++
+  PRIVATE gRPC::grpc++_reflection OpenSSL::SSL)
 tilewire_library(transport DIR transport PUBLIC tilewire_data tilewire_rpc tilewire_telemetry)

@@ -4,8 +4,6 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
-#include <grpcpp/security/credentials.h>
-#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <netdb.h>
@@ -30,6 +28,7 @@
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/base/unique_fd.h"
+#include "core/rpc/tls.h"
 
 namespace tilewire::rpc {
 namespace {
@@ -93,6 +92,16 @@ absl::StatusOr<Address> Parse(const std::string& address) {
   return parsed;
 }
 
+using Resolved = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
+
+absl::StatusOr<Resolved> Resolve(const Address& parsed) {
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int error = ::getaddrinfo(parsed.host.c_str(), std::to_string(parsed.port).c_str(), &hints, &found);
+  if (error == 0) return Resolved(found, ::freeaddrinfo);
+  return absl::NotFoundError(absl::StrFormat("its host does not resolve (%s)", ::gai_strerror(error)));
+}
+
 bool IsLoopback(const sockaddr& address) {
   if (address.sa_family == AF_INET) {
     return ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
@@ -139,20 +148,15 @@ absl::Status CheckUnix(const std::string& address, const std::string& path) {
 }
 
 // gRPC is content if any one address of a name binds, which would let two daemons share "localhost:7470".
-absl::Status CheckTcp(const std::string& address, const Address& parsed, bool insecure) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error =
-          ::getaddrinfo(parsed.host.c_str(), std::to_string(parsed.port).c_str(), &hints, &found)) {
-    return CannotListen(address, absl::StrFormat("its host does not resolve (%s)", ::gai_strerror(error)));
-  }
-  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner(found, ::freeaddrinfo);
+absl::Status CheckTcp(const std::string& address, const Address& parsed, bool may_be_public) {
+  const absl::StatusOr<Resolved> found = Resolve(parsed);
+  if (!found.ok()) return CannotListen(address, std::string(found.status().message()));
   bool bound = false;
-  for (const addrinfo* entry = found; entry; entry = entry->ai_next) {
-    if (!insecure && !IsLoopback(*entry->ai_addr)) {
+  for (const addrinfo* entry = found->get(); entry; entry = entry->ai_next) {
+    if (!may_be_public && !IsLoopback(*entry->ai_addr)) {
       return CannotListen(address,
                           "it is not a loopback address, and connections are neither encrypted nor "
-                          "authenticated; pass --insecure if you trust everyone on that network");
+                          "authenticated; give --credentials for TLS and tokens, or pass --insecure if you trust everyone on that network");
     }
     const int error = TryBind(entry->ai_addr, entry->ai_addrlen);
     // "localhost" often names ::1 on a host that has no IPv6.
@@ -166,11 +170,24 @@ absl::Status CheckTcp(const std::string& address, const Address& parsed, bool in
 
 absl::Status CheckAddress(const std::string& address) { return Parse(address).status(); }
 
+bool IsLoopback(const std::string& address) {
+  const absl::StatusOr<Address> parsed = Parse(address);
+  if (!parsed.ok() || !parsed->path.empty()) return parsed.ok();
+  const absl::StatusOr<Resolved> found = Resolve(*parsed);
+  if (!found.ok()) return false;
+  for (const addrinfo* entry = found->get(); entry; entry = entry->ai_next) {
+    if (!IsLoopback(*entry->ai_addr)) return false;
+  }
+  return true;
+}
+
 absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
-                                 const std::function<void(grpc::ServerBuilder&)>& configure) {
+                                 const std::function<void(grpc::ServerBuilder&)>& configure,
+ const Credentials& credentials, TokenCheck check) {
   TW_ASSIGN_OR_RETURN(const Address parsed, Parse(address));
   const bool tcp = parsed.path.empty();
-  TW_RETURN_IF_ERROR(tcp ? CheckTcp(address, parsed, insecure) : CheckUnix(address, parsed.path));
+  TW_RETURN_IF_ERROR(tcp ? CheckTcp(address, parsed, insecure || credentials.secure()) : CheckUnix(address, parsed.path));
+  if (credentials.secure()) TW_RETURN_IF_ERROR(CheckCertificate(credentials));
 
   KeepGrpcRunning();
   static std::once_flag once;
@@ -180,7 +197,7 @@ absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
   });
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, ForServer(credentials, std::move(check)), &port);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.SetMaxSendMessageSize(kMaxMessageBytes);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -195,7 +212,7 @@ absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, absl::Duration timeout,
-                                                    absl::Duration keepalive_timeout) {
+                                                    const Credentials& credentials, Daemon daemon, absl::Duration keepalive_timeout) {
   TW_ASSIGN_OR_RETURN(const Address parsed, Parse(address));
   KeepGrpcRunning();
   grpc::ChannelArguments arguments;
@@ -206,16 +223,21 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, 
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
-  for (const auto& [name, value] : Keepalive(keepalive_timeout)) arguments.SetInt(name, value);
+  for (const auto& [key, value] : Keepalive(keepalive_timeout)) arguments.SetInt(key, value);
+  const bool tcp = parsed.path.empty();
+  const std::string name = daemon == Daemon::kWorker ? kWorkerCertificateName : tcp ? parsed.host : "localhost";
+  if (credentials.secure() && name != parsed.host) arguments.SetSslTargetNameOverride(name);
   // The scheme keeps a host's name from being taken for one.
-  const std::string target = parsed.path.empty() ? "dns:///" + address : address;
-  auto channel = grpc::CreateCustomChannel(target, grpc::InsecureChannelCredentials(), arguments);
+  const std::string target = tcp ? "dns:///" + address : address;
+  auto channel = grpc::CreateCustomChannel(target, ForChannel(credentials, daemon == Daemon::kCoordinator), arguments);
 
   const auto deadline = absl::ToChronoTime(absl::Now() + timeout);
   while (true) {
     const grpc_connectivity_state state = channel->GetState(/*try_to_connect=*/true);
     if (state == GRPC_CHANNEL_READY) return channel;
     if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || state == GRPC_CHANNEL_SHUTDOWN) {
+      const absl::Status why = tcp ? DiagnoseHandshake(parsed.host, parsed.port, credentials, name) : absl::OkStatus();
+      if (!why.ok()) return WithContext(why, "cannot connect to " + Quoted(address));
       return absl::UnavailableError(absl::StrFormat(
           "cannot connect to %s: nothing listens there, or the host cannot be found", Quoted(address)));
     }

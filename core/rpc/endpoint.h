@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "core/rpc/grpc_credentials.h"
 
 namespace grpc {
 class Channel;
@@ -26,6 +27,9 @@ inline constexpr absl::Duration kKeepaliveTimeout = absl::Seconds(6);
 // INVALID_ARGUMENT if the address is malformed. Resolves nothing.
 absl::Status CheckAddress(const std::string& address);
 
+// False unless every address that its host resolves to is on loopback, or it is a Unix socket.
+bool IsLoopback(const std::string& address);
+
 struct Listening {
   std::unique_ptr<grpc::Server> server;
   std::string address;  // With the port that was taken.
@@ -33,13 +37,19 @@ struct Listening {
 
 // Starts a server with health, reflection, the message limit, no port reuse and a welcome for keepalive
 // pings. `configure` registers the services. INVALID_ARGUMENT if the address is malformed, taken, or not
-// loopback without `insecure`.
+// loopback with neither `insecure` nor credentials, or if those are unsound.
 absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
-                                 const std::function<void(grpc::ServerBuilder&)>& configure);
+                                 const std::function<void(grpc::ServerBuilder&)>& configure,
+ const Credentials& credentials = {}, TokenCheck check = nullptr);
+
+// Whom a channel leads to. A worker has a fixed name in its certificate, and is never sent a token.
+enum class Daemon { kCoordinator, kWorker };
 
 // Connects over a connection of its own, resolving the name afresh and using no proxy. Fails with UNAVAILABLE
-// as soon as the connection is refused, and otherwise after `timeout`.
+// as soon as the connection is refused, and otherwise after `timeout`; and with UNAUTHENTICATED if the two ends
+// disagree about TLS.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, absl::Duration timeout,
-                                                    absl::Duration keepalive_timeout = kKeepaliveTimeout);
+                                                    const Credentials& credentials = {}, Daemon daemon = Daemon::kCoordinator,
+ absl::Duration keepalive_timeout = kKeepaliveTimeout);
 
 }  // namespace tilewire::rpc

@@ -239,6 +239,8 @@ class ServerWire final : public GrpcWire {
     service.RequestConnect(&context_, &call_, &events_, &arrivals, this);
   }
 
+  bool from_certified_worker() const override { return rpc::HasWorkerCertificate(context_); }
+
  private:
   void Read(grpc::ByteBuffer* buffer, void* tag) override { call_.Read(buffer, tag); }
   void Write(const grpc::ByteBuffer& buffer, void* tag) override { call_.Write(buffer, tag); }
@@ -263,14 +265,15 @@ class Server final : public GrpcWireServer {
     }
   }
 
-  absl::Status Listen(const std::string& address, bool insecure, const std::string& instance,
+  absl::Status Listen(const std::string& address, bool insecure, const rpc::Credentials& credentials, const std::string& instance,
                       std::function<void(std::unique_ptr<Wire>)> accept) {
     service_.set_instance(instance);
-    TW_ASSIGN_OR_RETURN(listening_, rpc::Listen(address, insecure, [&](grpc::ServerBuilder& builder) {
+    const auto configure = [&](grpc::ServerBuilder& builder) {
                           builder.RegisterService(&service_);
                           builder.SetMaxReceiveMessageSize(kMaxLinkMessageBytes);
                           arrivals_ = builder.AddCompletionQueue();
-                        }));
+    };
+    TW_ASSIGN_OR_RETURN(listening_, rpc::Listen(address, insecure, configure, credentials));
     thread_ = std::thread([this, accept = std::move(accept)] {
       while (true) {
         auto wire = std::make_unique<ServerWire>(service_, *arrivals_);
@@ -299,17 +302,17 @@ class Server final : public GrpcWireServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout) {
+absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout, const rpc::Credentials& credentials) {
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel,
-                      rpc::Dial(address, timeout, kKeepaliveTimeout));
+                      rpc::Dial(address, timeout, credentials, rpc::Daemon::kWorker, kKeepaliveTimeout));
   return std::make_unique<ClientWire>(channel);
 }
 
 absl::StatusOr<std::unique_ptr<GrpcWireServer>> GrpcWireServer::Start(
-    const std::string& address, bool insecure, const std::string& instance,
+    const std::string& address, bool insecure, const rpc::Credentials& credentials, const std::string& instance,
     std::function<void(std::unique_ptr<Wire>)> accept) {
   auto server = std::make_unique<Server>();
-  TW_RETURN_IF_ERROR(server->Listen(address, insecure, instance, std::move(accept)));
+  TW_RETURN_IF_ERROR(server->Listen(address, insecure, credentials, instance, std::move(accept)));
   return server;
 }
 

@@ -34,8 +34,8 @@ absl::StatusOr<std::string> ReadProof(UniqueFd fd) {
 
 class LinkListener final : public Listener {
  public:
-  LinkListener(std::string instance, std::function<void(Caller)> on_caller, SocketWaiter waiter)
-      : instance_(std::move(instance)), on_caller_(std::move(on_caller)), waiter_(std::move(waiter)) {}
+  LinkListener(const ListenerOptions& options, std::function<void(Caller)> on_caller, SocketWaiter waiter)
+      : instance_(options.instance), secure_(options.credentials.secure()), on_caller_(std::move(on_caller)), waiter_(std::move(waiter)) {}
 
   ~LinkListener() override {
     Stop();
@@ -44,7 +44,7 @@ class LinkListener final : public Listener {
   }
 
   absl::Status Listen(const ListenerOptions& options) {
-    TW_ASSIGN_OR_RETURN(server_, GrpcWireServer::Start(options.address, options.insecure, instance_,
+    TW_ASSIGN_OR_RETURN(server_, GrpcWireServer::Start(options.address, options.insecure, options.credentials, instance_,
                                                        [this](auto wire) { Admit(std::move(wire)); }));
     if (!options.shared_memory) return absl::OkStatus();
     const std::string name = "tilewire-" + instance_;
@@ -118,11 +118,14 @@ class LinkListener final : public Listener {
     Caller caller{.hello = first.hello()};
     if (link.wire().shares_memory()) {
       TW_ASSIGN_OR_RETURN(*caller.welcome.mutable_proof(), ReadProof(link.wire().TakeDescriptor()));
+    } else if (secure_ && !caller.hello.from_worker().empty() && !link.wire().from_certified_worker()) {
+      return absl::UnauthenticatedError("a link from a worker needs a worker's certificate");
     }
     return caller;
   }
 
   const std::string instance_;
+  const bool secure_;
   const std::function<void(Caller)> on_caller_;
   const SocketWaiter waiter_;
   std::unique_ptr<GrpcWireServer> server_;
@@ -141,7 +144,7 @@ class LinkListener final : public Listener {
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const ListenerOptions& options,
                                                           std::function<void(Caller)> on_caller) {
   TW_ASSIGN_OR_RETURN(SocketWaiter waiter, SocketWaiter::Create());
-  auto listener = std::make_unique<LinkListener>(options.instance, std::move(on_caller), std::move(waiter));
+  auto listener = std::make_unique<LinkListener>(options, std::move(on_caller), std::move(waiter));
   TW_RETURN_IF_ERROR(listener->Listen(options));
   return listener;
 }

@@ -1,13 +1,28 @@
 #include "core/transport/process.h"
 
+#include <grpc/support/log.h>
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <string>
+#include <string_view>
+
 #include "core/base/limits.h"
+#include "core/telemetry/log.h"
 
 namespace tilewire::transport {
+namespace {
+
+// Anyone who can reach a port can fail a handshake. Our own side's failures come back as a status.
+void LogForGrpc(gpr_log_func_args* line) {
+  const bool of_handshake = std::string_view(line->file).find("/tsi/") != std::string_view::npos;
+  Log(of_handshake ? LogLevel::kDebug : LogLevel::kError, std::string("gRPC: ") + line->message);
+}
+
+}  // namespace
 
 void PrepareProcess() {
+  gpr_set_log_function(LogForGrpc);
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
   rlimit descriptors{};

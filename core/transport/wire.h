@@ -37,6 +37,9 @@ class Wire {
 
   virtual bool shares_memory() const = 0;
 
+  // The peer showed a worker's certificate.
+  virtual bool from_certified_worker() const { return false; }
+
   virtual void Send(Parcel parcel) = 0;
 
   // The next message, in pieces that are valid until the next call.
