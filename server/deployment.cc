@@ -9,6 +9,7 @@
 #include "core/rpc/convert.h"
 #include "graph/verifier.h"
 #include "graph/wire/graph_proto.h"
+#include "server/chart_proto.h"
 #include "server/plan_proto.h"
 
 namespace tilewire::server {
@@ -43,7 +44,7 @@ cluster::v1::CostKey ToProto(const planner::CostKey& key) {
 }  // namespace
 
 Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec,
-                       const Staffed& staffed, const std::shared_ptr<CallHandle>& owner)
+                       const Staffed& staffed, const Terms& terms, const std::shared_ptr<CallHandle>& owner)
     : registry_(registry), key_(std::move(key)), guaranteed_(staffed.plan.guaranteed) {
   placement_.set_stream_id(key_.first);
   placement_.set_epoch(epoch());
@@ -55,7 +56,19 @@ Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec
   order.set_stream_id(key_.first);
   order.set_epoch(epoch());
   order.set_ticket(placement_.ticket());
-  for (int i = 0; i < staffed.plan.replicas.size(); ++i) DeployReplica(i, order, staffed, owner);
+  order.set_peer_ticket(RandomToken());
+  order.set_token_proof(rpc::TokenProof(terms.caller.token, placement_.ticket()));
+  *order.mutable_ticket_lifetime() = rpc::ToProto(terms.ticket_lifetime);
+  cluster::v1::StreamRecord record = terms.record;
+  record.set_ticket_sha256(Sha256Hex(placement_.ticket()));
+  *record.mutable_chart() = server::ToProto(staffed.plan.chart);
+  order.set_record(record.SerializeAsString());
+  for (int i = 0; i < staffed.plan.replicas.size(); ++i) DeployReplica(i, order, staffed, terms.caller.account, owner);
+}
+
+Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec, const Staffed& staffed)
+    : registry_(registry), key_(std::move(key)), guaranteed_(staffed.plan.guaranteed), workers_(staffed.members) {
+  *placement_.mutable_plan() = server::ToProto(staffed, spec.graph);
 }
 
 Deployment::~Deployment() {
@@ -68,7 +81,12 @@ void Deployment::SetGuaranteed(bool guaranteed) {
   for (const auto& worker : workers_) worker->SetGuarantee(key_, guaranteed);
 }
 
-void Deployment::DeployReplica(int index, cluster::v1::Deploy order, const Staffed& staffed,
+void Deployment::Disown() {
+  SetGuaranteed(false);
+  workers_.clear();
+}
+
+void Deployment::DeployReplica(int index, cluster::v1::Deploy order, const Staffed& staffed, Account& payer,
                                const std::shared_ptr<CallHandle>& owner) {
   const planner::Plan& plan = staffed.plan;
   const v1::Replica& replica = placement_.plan().replicas(index);
@@ -89,7 +107,7 @@ void Deployment::DeployReplica(int index, cluster::v1::Deploy order, const Staff
       *added.mutable_graph() = graph::ToProto(graph::ToGraph(part.graph));
       added.mutable_awaits()->Add(part.awaits.begin(), part.awaits.end());
     }
-    worker->Deploy(std::move(own), owner);
+    worker->Deploy(std::move(own), owner, payer);
     workers_.push_back(worker);
   }
 }

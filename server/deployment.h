@@ -3,11 +3,19 @@
 #include <memory>
 #include <optional>
 
+#include "server/accounts.h"
 #include "server/planning.h"
 #include "server/registry.h"
 #include "server/stream_spec.h"
 
 namespace tilewire::server {
+
+// What stays the same for all the epochs that one call places.
+struct Terms {
+  const Caller& caller;
+  absl::Duration ticket_lifetime;
+  const cluster::v1::StreamRecord& record;
+};
 
 // One epoch of a stream on its workers. Making it sends every worker its order, and destroying it frees them,
 // unless the coordinator is stopping.
@@ -20,7 +28,10 @@ class Deployment {
 
   // `owner` is woken by each answer.
   Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec, const Staffed& staffed,
-             const std::shared_ptr<CallHandle>& owner);
+             const Terms& terms, const std::shared_ptr<CallHandle>& owner);
+
+  // For one that its workers already run. Its placement has only the plan.
+  Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec, const Staffed& staffed);
   Deployment(const Deployment&) = delete;
   Deployment& operator=(const Deployment&) = delete;
   ~Deployment();
@@ -32,6 +43,9 @@ class Deployment {
   // Tells the workers, if that is a change.
   void SetGuaranteed(bool guaranteed);
 
+  // Leaves it running as best effort, until its client closes its links.
+  void Disown();
+
   bool AllAnswered() const;
   std::optional<Refusal> FirstRefusal() const;
 
@@ -40,7 +54,7 @@ class Deployment {
 
  private:
   void DeployReplica(int index, cluster::v1::Deploy order, const Staffed& staffed,
-                     const std::shared_ptr<CallHandle>& owner);
+                     Account& payer, const std::shared_ptr<CallHandle>& owner);
 
   const Registry& registry_;
   const EpochKey key_;

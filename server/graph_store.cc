@@ -28,6 +28,12 @@ absl::Status CheckAlias(const std::string& alias, const std::string& id) {
   return absl::OkStatus();
 }
 
+std::string NameOf(const Account* client) { return client == nullptr ? "" : client->name(); }
+
+bool ActsFor(const std::string& client, const std::string& owner) {
+  return client == owner || client.empty() || owner.empty();
+}
+
 absl::Status Full(size_t limit, std::string_view unit) {
   return absl::ResourceExhaustedError(absl::StrFormat(
       "the graph store's limit is %d %s; delete graphs that are no longer used", limit, unit));
@@ -39,20 +45,22 @@ GraphStore::GraphStore(StateStore* disk, const SavedState& saved) : disk_(disk) 
   for (const auto& [id, serialized] : saved.graphs) {
     v1::Graph graph;
     TW_CHECK(graph.ParseFromString(serialized));  // The state store has tried.
-    Insert(id, graph, serialized);
+    Insert(id, graph, serialized).holders = saved.holders.at(id);
   }
-  for (const auto& [alias, id] : saved.id_of_alias) MoveAlias(alias, id);
+  for (const auto& [name, alias] : saved.aliases) MoveAlias(name, alias);
 }
 
 absl::StatusOr<v1::StoredGraph> GraphStore::Put(const std::string& id, const v1::Graph& graph,
-                                                const std::string& alias) {
+                                                const std::string& alias, const Account* client) {
   TW_RETURN_IF_ERROR(CheckAlias(alias, id));
   std::string serialized = graph.SerializeAsString();
   const absl::MutexLock lock(&mu_);
+  if (client != nullptr) TW_RETURN_IF_ERROR(CheckRights(id, alias, *client));
   TW_RETURN_IF_ERROR(CheckRoom(id, serialized.size(), alias));
-  if (disk_ != nullptr) TW_RETURN_IF_ERROR(disk_->PutGraph(id, serialized, alias));
-  const Entry& entry = Insert(id, graph, std::move(serialized));
-  if (!alias.empty()) MoveAlias(alias, id);
+  if (disk_ != nullptr) TW_RETURN_IF_ERROR(disk_->PutGraph(id, serialized, alias, NameOf(client)));
+  Entry& entry = Insert(id, graph, std::move(serialized));
+  entry.holders.insert(NameOf(client));
+  if (!alias.empty()) MoveAlias(alias, {id, NameOf(client)});
   return entry.summary;
 }
 
@@ -84,18 +92,34 @@ absl::StatusOr<v1::ListGraphsResponse> GraphStore::List(const v1::ListGraphsRequ
   return page;
 }
 
-absl::Status GraphStore::Delete(const std::string& key) {
+absl::Status GraphStore::Delete(const std::string& key, const Account* client) {
+  const std::string name = NameOf(client);
   const absl::MutexLock lock(&mu_);
   TW_ASSIGN_OR_RETURN(const std::string id, IdOf(key));
-  if (disk_ != nullptr) TW_RETURN_IF_ERROR(disk_->DeleteGraph(id));
-  const Entry& entry = entries_.at(id);
-  for (const std::string& alias : entry.summary.aliases()) id_of_alias_.erase(alias);
+  Entry& entry = entries_.at(id);
+  std::vector<std::string> holders;
+  for (const std::string& holder : entry.holders) {
+    if (ActsFor(name, holder)) holders.push_back(holder);
+  }
+  if (holders.empty()) {
+    return absl::PermissionDeniedError(
+        absl::StrFormat("graph %s was stored by another client, and only that one can delete it", Quoted(key)));
+  }
+  const bool last = holders.size() == entry.holders.size();
+  std::vector<std::string> aliases;
+  for (const std::string& alias : entry.summary.aliases()) {
+    if (last || ActsFor(name, aliases_.at(alias).client)) aliases.push_back(alias);
+  }
+  if (disk_ != nullptr) TW_RETURN_IF_ERROR(disk_->ReleaseGraph(id, holders, aliases));
+  for (const std::string& alias : aliases) RemoveAlias(alias);
+  for (const std::string& holder : holders) entry.holders.erase(holder);
+  if (!last) return absl::OkStatus();
   bytes_ -= entry.serialized.size();
   entries_.erase(id);
   return absl::OkStatus();
 }
 
-const GraphStore::Entry& GraphStore::Insert(const std::string& id, const v1::Graph& graph,
+GraphStore::Entry& GraphStore::Insert(const std::string& id, const v1::Graph& graph,
                                             std::string serialized) {
   const auto [stored, is_new] = entries_.try_emplace(id);
   Entry& entry = stored->second;
@@ -110,9 +134,9 @@ const GraphStore::Entry& GraphStore::Insert(const std::string& id, const v1::Gra
 
 absl::StatusOr<std::string> GraphStore::IdOf(const std::string& key) const {
   if (entries_.contains(key)) return key;
-  if (const auto found = id_of_alias_.find(key); found != id_of_alias_.end()) return found->second;
+  if (const auto found = aliases_.find(key); found != aliases_.end()) return found->second.id;
   std::vector<std::string> aliases;
-  for (const auto& [alias, id] : id_of_alias_) aliases.push_back(alias);
+  for (const auto& [name, alias] : aliases_) aliases.push_back(name);
   const std::string hint = DidYouMean(key, aliases);
   const char* advice = disk_ != nullptr
                            ? "; store it with StoreGraph"
@@ -126,22 +150,37 @@ absl::Status GraphStore::CheckRoom(const std::string& id, size_t bytes, const st
     if (entries_.size() >= limits_.graphs) return Full(limits_.graphs, "graphs");
     if (bytes_ + bytes > limits_.bytes) return Full(limits_.bytes, "bytes");
   }
-  if (!alias.empty() && !id_of_alias_.contains(alias) && id_of_alias_.size() >= limits_.aliases) {
+  if (!alias.empty() && !aliases_.contains(alias) && aliases_.size() >= limits_.aliases) {
     return Full(limits_.aliases, "aliases");
   }
   return absl::OkStatus();
 }
 
-void GraphStore::MoveAlias(const std::string& alias, const std::string& id) {
-  std::string& holder = id_of_alias_[alias];
-  if (!holder.empty()) {
-    auto& old = *entries_.at(holder).summary.mutable_aliases();
-    old.erase(std::find(old.begin(), old.end(), alias));
+absl::Status GraphStore::CheckRights(const std::string& id, const std::string& alias, const Account& client) const {
+  if (const auto found = aliases_.find(alias); found != aliases_.end() && !ActsFor(client.name(), found->second.client)) {
+    return absl::PermissionDeniedError(absl::StrFormat("alias %s is another client's; choose another", Quoted(alias)));
   }
-  holder = id;
-  auto& aliases = *entries_.at(id).summary.mutable_aliases();
-  *aliases.Add() = alias;
-  std::sort(aliases.begin(), aliases.end());
+  const int limit = client.limits().graphs;
+  if (limit == 0) return absl::OkStatus();
+  const auto other_graph = [&](const auto& entry) { return entry.first != id && entry.second.holders.contains(client.name()); };
+  const auto other_alias = [&](const auto& entry) { return entry.first != alias && entry.second.client == client.name(); };
+  if (std::ranges::count_if(entries_, other_graph) < limit && (alias.empty() || std::ranges::count_if(aliases_, other_alias) < limit)) {
+    return absl::OkStatus();
+  }
+  return client.PastLimit(absl::StrFormat("%d stored graph%s, and as many aliases", limit, limit == 1 ? "" : "s"), "delete graphs that are no longer used");
+}
+
+void GraphStore::MoveAlias(const std::string& name, const Alias& alias) {
+  if (aliases_.contains(name)) RemoveAlias(name);
+  aliases_[name] = alias;
+  auto& names = *entries_.at(alias.id).summary.mutable_aliases();
+  *names.Add() = name;
+  std::sort(names.begin(), names.end());
+}
+
+void GraphStore::RemoveAlias(const std::string& name) {
+  auto& names = *entries_.at(aliases_.extract(name).mapped().id).summary.mutable_aliases();
+  names.erase(std::find(names.begin(), names.end(), name));
 }
 
 }  // namespace tilewire::server

@@ -5,11 +5,13 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
+#include "server/account.h"
 #include "server/call.h"
 #include "server/foreign_load.h"
 #include "server/planner/cost_model.h"
@@ -43,9 +45,10 @@ class Member {
   std::vector<uint64_t> designs() const;
   bool draining() const;
   bool lost() const;
+  bool Keeps(const std::string& stream_id) const;  // Whether it still runs one that it joined with.
 
-  // Sends an order, and wakes `owner` when `Answer` has something to say. `Release` must follow.
-  void Deploy(cluster::v1::Deploy order, std::shared_ptr<CallHandle> owner);
+  // Sends an order, and wakes `owner` when `Answer` has something to say. `Release` must follow. `payer` bears the compile time even if that comes first.
+  void Deploy(cluster::v1::Deploy order, std::shared_ptr<CallHandle> owner, Account& payer);
   std::optional<absl::Status> Answer(const EpochKey& key) const;
   void SetGuarantee(const EpochKey& key, bool guaranteed);
   void Release(const EpochKey& key);
@@ -102,6 +105,8 @@ class Member {
   int64_t heartbeats_ ABSL_GUARDED_BY(mu_) = 0;
   std::map<EpochKey, Order> orders_ ABSL_GUARDED_BY(mu_);  // Deployed and not yet released.
   std::deque<Reading> readings_ ABSL_GUARDED_BY(mu_);      // From the last few heartbeats, oldest first.
+  std::map<EpochKey, Account*> payers_ ABSL_GUARDED_BY(mu_);  // Of orders that are unanswered.
+  std::set<std::string> kept_streams_ ABSL_GUARDED_BY(mu_);
   double other_cores_ ABSL_GUARDED_BY(mu_) = 0;
   std::optional<std::vector<planner::CostSample>> samples_ ABSL_GUARDED_BY(mu_);
   std::map<uint64_t, std::optional<cluster::v1::JoinRequest>> answers_

@@ -49,6 +49,9 @@ class Planning {
 
   std::vector<v1::WorkerInfo> DescribeWorkers();
 
+  // While the books lack streams that are known to run, new plans wait.
+  void Hold(bool held);
+
  private:
   struct Booked {
     std::shared_ptr<CallHandle> owner;
@@ -61,6 +64,7 @@ class Planning {
     std::set<std::string> unheard;
   };
 
+  void AwaitRelease() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void CatchUp() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   bool TakeSamples(Member& member) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void ReleaseLatencies(const std::string& heard) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
@@ -81,6 +85,7 @@ class Planning {
   std::multimap<planner::StreamId, HeldLatency> latencies_ ABSL_GUARDED_BY(mu_);
   planner::StreamId last_id_ ABSL_GUARDED_BY(mu_) = 0;
   bool unsaved_ ABSL_GUARDED_BY(mu_) = false;
+  bool held_ ABSL_GUARDED_BY(mu_) = false;
 
   std::thread reviewer_;
 };
@@ -101,6 +106,12 @@ class Planning::Booking {
   void Keep() { kept_ = true; }
   void Undo();
 
+  // Books and keeps a stream that runs where another coordinator put it.
+  absl::StatusOr<Staffed> Adopt(const planner::Chart& chart, bool guaranteed);
+
+  // For one whose place is lost: its first proposal gives up what it must, as a move does.
+  void MarkRunning() { running_ = true; }
+
   // Each wish to move is returned once. Nothing once the owner's call is ending.
   std::optional<Standing> TakeStanding();
 
@@ -110,6 +121,7 @@ class Planning::Booking {
  private:
   absl::StatusOr<Staffed> Open(std::vector<std::string> avoid) ABSL_EXCLUSIVE_LOCKS_REQUIRED(planning_.mu_);
   absl::StatusOr<Staffed> Move(std::vector<std::string> avoid) ABSL_EXCLUSIVE_LOCKS_REQUIRED(planning_.mu_);
+  absl::StatusOr<Staffed> Enter(planner::Decision decision) ABSL_EXCLUSIVE_LOCKS_REQUIRED(planning_.mu_);
   void Close() ABSL_EXCLUSIVE_LOCKS_REQUIRED(planning_.mu_);
   void SetGuaranteed(bool guaranteed, std::string reason) ABSL_EXCLUSIVE_LOCKS_REQUIRED(planning_.mu_);
 
@@ -118,6 +130,7 @@ class Planning::Booking {
   const std::shared_ptr<CallHandle> owner_;
   planner::StreamId id_ = 0;
   bool kept_ = false;
+  bool running_ = false;
 };
 
 }  // namespace tilewire::server

@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "core/base/crypto.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "tilewire/v1/graph.pb.h"
@@ -16,11 +17,16 @@ namespace {
 constexpr int kApplicationId = 0x54'57'49'52;  // "TWIR", in the file's header.
 constexpr uintmax_t kSmallestDatabaseBytes = 512;
 
-// Text is kept as blobs, which SQLite never reads meaning into.
-constexpr const char* kTables[] = {
-    "CREATE TABLE costs (name BLOB PRIMARY KEY, value REAL, samples INTEGER)",
-    "CREATE TABLE graphs (id BLOB PRIMARY KEY, message BLOB)",
-    "CREATE TABLE aliases (alias BLOB PRIMARY KEY, id BLOB)",
+// The steps to each version of the schema from the one before. Text is kept as blobs, which SQLite never reads
+// meaning into.
+constexpr std::pair<int, const char*> kSchema[] = {
+    {1, "CREATE TABLE costs (name BLOB PRIMARY KEY, value REAL, samples INTEGER)"},
+    {1, "CREATE TABLE graphs (id BLOB PRIMARY KEY, message BLOB)"},
+    {1, "CREATE TABLE aliases (alias BLOB PRIMARY KEY, id BLOB)"},
+    {2, "CREATE TABLE holders (id BLOB, client BLOB, PRIMARY KEY (id, client))"},
+    {2, "INSERT INTO holders SELECT id, x'' FROM graphs"},
+    {2, "ALTER TABLE aliases ADD COLUMN client BLOB"},
+    {2, "ALTER TABLE graphs ADD COLUMN sha256 BLOB"},  // SQLite's own check does not see a changed byte of a blob.
 };
 
 std::string Text(sqlite3_stmt* row, int column) {
@@ -69,20 +75,22 @@ absl::Status StateStore::ReplaceCosts(const planner::SavedCosts& costs) {
 }
 
 absl::Status StateStore::PutGraph(const std::string& id, const std::string& serialized,
-                                  const std::string& alias) {
+                                  const std::string& alias, const std::string& client) {
   const absl::MutexLock lock(&mu_);
   return InTransaction([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
-    TW_RETURN_IF_ERROR(Run("INSERT OR IGNORE INTO graphs VALUES (?, ?)", {id, serialized}));
+    TW_RETURN_IF_ERROR(Run("INSERT OR IGNORE INTO graphs VALUES (?, ?, ?)", {id, serialized, Sha256Hex(serialized)}));
+    TW_RETURN_IF_ERROR(Run("INSERT OR IGNORE INTO holders VALUES (?, ?)", {id, client}));
     return alias.empty() ? absl::OkStatus()
-                         : Run("INSERT OR REPLACE INTO aliases VALUES (?, ?)", {alias, id});
+                         : Run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?)", {alias, id, client});
   });
 }
 
-absl::Status StateStore::DeleteGraph(const std::string& id) {
+absl::Status StateStore::ReleaseGraph(const std::string& id, const std::vector<std::string>& holders, const std::vector<std::string>& aliases) {
   const absl::MutexLock lock(&mu_);
   return InTransaction([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
-    TW_RETURN_IF_ERROR(Run("DELETE FROM aliases WHERE id = ?", {id}));
-    return Run("DELETE FROM graphs WHERE id = ?", {id});
+    for (const std::string& alias : aliases) TW_RETURN_IF_ERROR(Run("DELETE FROM aliases WHERE alias = ?", {alias}));
+    for (const std::string& client : holders) TW_RETURN_IF_ERROR(Run("DELETE FROM holders WHERE id = ? AND client = ?", {id, client}));
+    return Run("DELETE FROM graphs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM holders WHERE id = ?1)", {id});
   });
 }
 
@@ -108,19 +116,27 @@ absl::Status StateStore::CheckOrCreateSchema() {
   TW_ASSIGN_OR_RETURN(const std::string version, Ask("PRAGMA user_version"));
   TW_ASSIGN_OR_RETURN(const std::string tables, Ask("SELECT count(*) FROM sqlite_master"));
   if (application == "0" && version == "0" && tables == "0") {
-    for (const char* table : kTables) TW_RETURN_IF_ERROR(Run(table));
     TW_RETURN_IF_ERROR(Run(absl::StrFormat("PRAGMA application_id = %d", kApplicationId)));
-    return Run(absl::StrFormat("PRAGMA user_version = %d", kSchemaVersion));
+    return Upgrade(0);
   }
   if (application != std::to_string(kApplicationId)) return Unusable("belongs to another program");
-  if (int number = 0; absl::SimpleAtoi(version, &number) && number > kSchemaVersion) {
+  int number = 0;
+  if (absl::SimpleAtoi(version, &number) && number > kSchemaVersion) {
     return Unusable(
         absl::StrFormat("is from a newer Tilewire (its schema is version %d, and this one reads %d)", number,
                         kSchemaVersion));
   }
-  if (version != std::to_string(kSchemaVersion)) return Unusable("is damaged (it has no schema version)");
+  if (number < 1) return Unusable("is damaged (it has no schema version)");
   TW_ASSIGN_OR_RETURN(const std::string health, Ask("PRAGMA integrity_check(1)"));
-  return health == "ok" ? absl::OkStatus() : Unusable("is damaged (" + Printable(health) + ")");
+  if (health != "ok") return Unusable("is damaged (" + Printable(health) + ")");
+  return number == kSchemaVersion ? absl::OkStatus() : Upgrade(number);
+}
+
+absl::Status StateStore::Upgrade(int version) {
+  for (const auto& [step, statement] : kSchema) {
+    if (step > version) TW_RETURN_IF_ERROR(Run(statement));
+  }
+  return Run(absl::StrFormat("PRAGMA user_version = %d", kSchemaVersion));
 }
 
 absl::Status StateStore::Read(SavedState& saved) {
@@ -129,15 +145,22 @@ absl::Status StateStore::Read(SavedState& saved) {
                                    .value = sqlite3_column_double(row, 1),
                                    .samples = sqlite3_column_int64(row, 2)});
   }));
-  TW_RETURN_IF_ERROR(Run("SELECT id, message FROM graphs", {},
-                         [&](sqlite3_stmt* row) { saved.graphs[Text(row, 0)] = Text(row, 1); }));
-  TW_RETURN_IF_ERROR(Run("SELECT alias, id FROM aliases", {},
-                         [&](sqlite3_stmt* row) { saved.id_of_alias[Text(row, 0)] = Text(row, 1); }));
+  bool intact = true;
+  TW_RETURN_IF_ERROR(Run("SELECT id, message, sha256 FROM graphs", {}, [&](sqlite3_stmt* row) {
+    const std::string& message = saved.graphs[Text(row, 0)] = Text(row, 1);
+    const std::string hash = Text(row, 2);
+    intact &= (hash.empty() || hash == Sha256Hex(message)) && v1::Graph().ParseFromString(message);
+  }));
+  if (!intact) return Unusable("is damaged (a graph cannot be read)");
+  TW_RETURN_IF_ERROR(Run("SELECT id, client FROM holders", {},
+                         [&](sqlite3_stmt* row) { saved.holders[Text(row, 0)].insert(Text(row, 1)); }));
+  TW_RETURN_IF_ERROR(Run("SELECT alias, id, client FROM aliases", {},
+                         [&](sqlite3_stmt* row) { saved.aliases[Text(row, 0)] = {Text(row, 1), Text(row, 2)}; }));
   for (const auto& [id, message] : saved.graphs) {
-    if (!v1::Graph().ParseFromString(message)) return Unusable("is damaged (a graph cannot be read)");
+    if (!saved.holders.contains(id)) return Unusable("is damaged (a graph belongs to no client)");
   }
-  for (const auto& [alias, id] : saved.id_of_alias) {
-    if (!saved.graphs.contains(id)) return Unusable("is damaged (an alias names no graph)");
+  for (const auto& [name, alias] : saved.aliases) {
+    if (!saved.graphs.contains(alias.id)) return Unusable("is damaged (an alias names no graph)");
   }
   return absl::OkStatus();
 }
@@ -181,6 +204,9 @@ absl::Status StateStore::LastError() const {
           absl::StrFormat("the state file %s is in use, probably by another coordinator; give each its own "
                           "--state-dir",
                           Printable(file_.string())));
+    case SQLITE_FULL:
+      return absl::ResourceExhaustedError(absl::StrFormat(
+          "the disk of the state file %s is full, so nothing was changed; free some space", Printable(file_.string())));
     case SQLITE_ERROR:  // Our statements are sound, so a table or a column is missing.
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB: return Unusable("is damaged (" + cause + ")");

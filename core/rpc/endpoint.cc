@@ -92,16 +92,6 @@ absl::StatusOr<Address> Parse(const std::string& address) {
   return parsed;
 }
 
-using Resolved = std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)>;
-
-absl::StatusOr<Resolved> Resolve(const Address& parsed) {
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  const int error = ::getaddrinfo(parsed.host.c_str(), std::to_string(parsed.port).c_str(), &hints, &found);
-  if (error == 0) return Resolved(found, ::freeaddrinfo);
-  return absl::NotFoundError(absl::StrFormat("its host does not resolve (%s)", ::gai_strerror(error)));
-}
-
 bool IsLoopback(const sockaddr& address) {
   if (address.sa_family == AF_INET) {
     return ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
@@ -149,10 +139,15 @@ absl::Status CheckUnix(const std::string& address, const std::string& path) {
 
 // gRPC is content if any one address of a name binds, which would let two daemons share "localhost:7470".
 absl::Status CheckTcp(const std::string& address, const Address& parsed, bool may_be_public) {
-  const absl::StatusOr<Resolved> found = Resolve(parsed);
-  if (!found.ok()) return CannotListen(address, std::string(found.status().message()));
+  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (const int error =
+          ::getaddrinfo(parsed.host.c_str(), std::to_string(parsed.port).c_str(), &hints, &found)) {
+    return CannotListen(address, absl::StrFormat("its host does not resolve (%s)", ::gai_strerror(error)));
+  }
+  const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> owner(found, ::freeaddrinfo);
   bool bound = false;
-  for (const addrinfo* entry = found->get(); entry; entry = entry->ai_next) {
+  for (const addrinfo* entry = found; entry; entry = entry->ai_next) {
     if (!may_be_public && !IsLoopback(*entry->ai_addr)) {
       return CannotListen(address,
                           "it is not a loopback address, and connections are neither encrypted nor "
@@ -169,17 +164,6 @@ absl::Status CheckTcp(const std::string& address, const Address& parsed, bool ma
 }  // namespace
 
 absl::Status CheckAddress(const std::string& address) { return Parse(address).status(); }
-
-bool IsLoopback(const std::string& address) {
-  const absl::StatusOr<Address> parsed = Parse(address);
-  if (!parsed.ok() || !parsed->path.empty()) return parsed.ok();
-  const absl::StatusOr<Resolved> found = Resolve(*parsed);
-  if (!found.ok()) return false;
-  for (const addrinfo* entry = found->get(); entry; entry = entry->ai_next) {
-    if (!IsLoopback(*entry->ai_addr)) return false;
-  }
-  return true;
-}
 
 absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
                                  const std::function<void(grpc::ServerBuilder&)>& configure,

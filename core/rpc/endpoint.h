@@ -27,9 +27,6 @@ inline constexpr absl::Duration kKeepaliveTimeout = absl::Seconds(6);
 // INVALID_ARGUMENT if the address is malformed. Resolves nothing.
 absl::Status CheckAddress(const std::string& address);
 
-// False unless every address that its host resolves to is on loopback, or it is a Unix socket.
-bool IsLoopback(const std::string& address);
-
 struct Listening {
   std::unique_ptr<grpc::Server> server;
   std::string address;  // With the port that was taken.

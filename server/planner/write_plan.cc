@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/base/names.h"
+#include "server/planner/chart.h"
 
 namespace tilewire::planner {
 namespace {
@@ -186,7 +187,9 @@ Plan WritePlan(const Brief& brief, const Policy& policy, const Offers& offers) {
             .policy = policy.name(),
             .placement = Describe(offer.layout),
             .guaranteed = brief.guaranteed,
-            .prediction = Summarise(offer.layout, offer.price, brief.request, brief.guaranteed)};
+            .prediction = Summarise(offer.layout, offer.price, brief.request, brief.guaranteed),
+            .chart = ChartOf(offer)};
+  for (const Use& use : offer.price.uses) plan.memory_bytes += std::llround(use.memory_bytes);
   for (const auto& group : offer.layout.shape->groups) plan.parts.push_back(group->part);
   for (int replica = 0; replica < offer.layout.replicas(); ++replica)
     plan.replicas.push_back(WriteReplica(brief, offer, replica));

@@ -83,9 +83,9 @@ TEST_F(StateStoreTest, RefusesAFileThatItCannotTrustAndLeavesItAlone) {
       {[&] { fs::resize_file(file_, 1); }, "damaged"},
       {[&] { fs::resize_file(file_, 5000); }, "damaged"},
       {[&] { Execute("DROP TABLE costs"); }, "damaged"},
-      {[&] { Execute("INSERT INTO graphs VALUES ('01', x'ff')"); }, "a graph cannot be read"},
-      {[&] { Execute("INSERT INTO aliases VALUES ('a', '01')"); }, "an alias names no graph"},
-      {[&] { Execute("PRAGMA user_version = 2"); }, "newer Tilewire"},
+      {[&] { Execute("INSERT INTO graphs VALUES ('01', x'ff', NULL)"); }, "a graph cannot be read"},
+      {[&] { Execute("INSERT INTO aliases VALUES ('a', '01', x'')"); }, "an alias names no graph"},
+      {[&] { Execute("PRAGMA user_version = 1000"); }, "newer Tilewire"},
       {[&] { Execute("PRAGMA application_id = 0"); }, "another program"},
   };
   for (const auto& [spoil, phrase] : cases) {

@@ -1,0 +1,41 @@
+// Tells ThreadSanitizer about the locks of the system's Abseil, which was built without it; otherwise every
+// guarded field would look like a race. scripts/sanitize preloads it, and defines ABSL as the start of
+// Abseil's mangled names. In a program without the sanitizer it does nothing.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+
+__attribute__((weak)) void __tsan_acquire(void* address);
+__attribute__((weak)) void __tsan_release(void* address);
+
+enum { kAcquires = 1, kReleases = 2, kWaits = kAcquires | kReleases };
+
+// All their arguments travel in integer registers, so one signature forwards any of them.
+typedef void* Method(void* self, void* a, void* b, void* c);
+
+#define WRAP(name, symbol, lock, effects)                                \
+  Method name __asm__(ABSL symbol);                                      \
+  void* name(void* self, void* a, void* b, void* c) {                    \
+    static Method* real;                                                 \
+    if (!real) real = (Method*)dlsym(RTLD_NEXT, ABSL symbol);            \
+    if (__tsan_release && ((effects) & kReleases)) __tsan_release(lock); \
+    void* result = real(self, a, b, c);                                  \
+    if (__tsan_acquire && ((effects) & kAcquires)) __tsan_acquire(lock); \
+    return result;                                                       \
+  }
+
+#define CONDITION "ERKNS0_9ConditionE"
+
+WRAP(Lock, "5Mutex4LockEv", self, kAcquires)
+WRAP(TryLock, "5Mutex7TryLockEv", self, kAcquires)
+WRAP(Unlock, "5Mutex6UnlockEv", self, kReleases)
+WRAP(ReaderLock, "5Mutex10ReaderLockEv", self, kAcquires)
+WRAP(ReaderUnlock, "5Mutex12ReaderUnlockEv", self, kReleases)
+WRAP(LockWhen, "5Mutex8LockWhen" CONDITION, self, kAcquires)
+WRAP(LockWhenWithTimeout, "5Mutex19LockWhenWithTimeout" CONDITION "NS0_8DurationE", self, kAcquires)
+WRAP(LockWhenWithDeadline, "5Mutex20LockWhenWithDeadline" CONDITION "NS0_4TimeE", self, kAcquires)
+WRAP(Await, "5Mutex5Await" CONDITION, self, kWaits)
+WRAP(AwaitWithTimeout, "5Mutex16AwaitWithTimeout" CONDITION "NS0_8DurationE", self, kWaits)
+WRAP(AwaitWithDeadline, "5Mutex17AwaitWithDeadline" CONDITION "NS0_4TimeE", self, kWaits)
+WRAP(Wait, "7CondVar4WaitEPNS0_5MutexE", a, kWaits)
+WRAP(WaitWithTimeout, "7CondVar15WaitWithTimeoutEPNS0_5MutexENS0_8DurationE", a, kWaits)
+WRAP(WaitWithDeadline, "7CondVar16WaitWithDeadlineEPNS0_5MutexENS0_4TimeE", a, kWaits)
