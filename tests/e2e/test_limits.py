@@ -51,13 +51,13 @@ def peak_bytes(process):
 
 
 def test_graph_text(client):
-    with refused(Code.RESOURCE_EXHAUSTED, "4 MiB"):
+    with refused(Code.INVALID_ARGUMENT, "4 MiB"):
         client.call("VerifyGraph", graph=INVERT | {"name": "n" * 5 * MIB})
 
 
 def test_nodes(client):
     assert len(client.call("VerifyGraph", graph=chain(10_000)).intermediates) == 9_999
-    with refused(Code.RESOURCE_EXHAUSTED, "10000"):
+    with refused(Code.INVALID_ARGUMENT, "10000"):
         client.call("VerifyGraph", graph=chain(10_001))
 
 
@@ -125,4 +125,4 @@ def test_memory_budget(client):
 )
 def test_graph_files(text, words):
     done = subprocess.run([*CAP, *command("verify", saved(text, "graph.yaml"))], capture_output=True, text=True)
-    assert done.returncode in (2, 3) and words in done.stderr
+    assert done.returncode == 2 and words in done.stderr
