@@ -7,14 +7,29 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
+
+#include "core/rpc/credentials.h"
 
 namespace tilewire::cli {
 namespace {
 
 absl::Status CannotSpawn() {
   return absl::InternalError("cannot start a process: " + std::generic_category().message(errno));
+}
+
+// The credentials in ours are one role's, and for another cluster.
+std::vector<char*> Environment() {
+  std::vector<char*> kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::strcspn(*entry, "="));
+    if (name != rpc::kCredentialsVariable && name != rpc::kTokenVariable && name != rpc::kTokensVariable)
+      kept.push_back(*entry);
+  }
+  kept.push_back(nullptr);
+  return kept;
 }
 
 }  // namespace
@@ -25,6 +40,8 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Spawn(std::vector<std::string> arg
   std::vector<char*> argv;
   for (std::string& argument : arguments) argv.push_back(argument.data());
   argv.push_back(nullptr);
+
+  const std::vector<char*> environment = Environment();
 
   int ends[2];
   if (::pipe2(ends, O_CLOEXEC) != 0) return CannotSpawn();
@@ -37,7 +54,8 @@ absl::StatusOr<std::unique_ptr<Child>> Child::Spawn(std::vector<std::string> arg
     ::setpgid(0, 0);  // Not a session of its own: nice values rank only the processes of one session.
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     // The parent may have died before the line above.
-    if (::getppid() == parent && ::dup2(write_end.get(), STDOUT_FILENO) >= 0) ::execv(argv[0], argv.data());
+    if (::getppid() == parent && ::dup2(write_end.get(), STDOUT_FILENO) >= 0)
+      ::execve(argv[0], argv.data(), environment.data());
     ::_exit(127);
   }
   return std::unique_ptr<Child>(new Child(pid, std::move(read_end)));

@@ -12,7 +12,7 @@ namespace tilewire::cli {
 
 inline Flags ListenFlags(std::string* listen, bool* insecure) {
   return {{"--listen", listen, "ADDR", "HOST:PORT; port 0 takes a free one (default: " + *listen + ")"},
-          {"--insecure", insecure, "", "Allow an address other than loopback, with no encryption or login"}};
+          {"--insecure", insecure, "", "Allow an address other than loopback without --credentials"}};
 }
 
 inline Flags MetricsFlags(std::string* listen) {

@@ -14,6 +14,8 @@ ExitCode ExitCodeOf(absl::StatusCode code) {
     case absl::StatusCode::kInvalidArgument:
     case absl::StatusCode::kNotFound:
     case absl::StatusCode::kAlreadyExists:
+    case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
     case absl::StatusCode::kFailedPrecondition: return kBadRequest;
     case absl::StatusCode::kResourceExhausted: return kRefused;
     default: return kFailed;
@@ -23,9 +25,10 @@ ExitCode ExitCodeOf(absl::StatusCode code) {
 ExitCode Main(int argc, const char* const* argv) {
   transport::PrepareProcess();
   media::SilenceCodecLibraries();
-  const Command commands[] = {RunCommand(),    VerifyCommand(), ExplainCommand(),  OpsCommand(),
-                              BenchCommand(),  EmitCommand(),   SimulateCommand(), ServerCommand(),
-                              WorkerCommand(), StatusCommand(), UpCommand(),       PrivateCommand()};
+  const Command commands[] = {RunCommand(),         VerifyCommand(), ExplainCommand(),  OpsCommand(),
+                              BenchCommand(),       EmitCommand(),   SimulateCommand(), ServerCommand(),
+                              WorkerCommand(),      StatusCommand(), UpCommand(),       PrivateCommand(),
+                              CredentialsCommand(), HealthCommand()};
   const absl::Status status = Dispatch(commands, argc, argv);
   if (!status.ok()) Complain(status);
   return ExitCodeOf(status.code());

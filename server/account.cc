@@ -14,7 +14,9 @@ namespace {
 
 constexpr absl::Duration kCompileWindow = absl::Minutes(1);
 
-std::string Mebibytes(int64_t bytes) { return absl::StrFormat("%.1f MiB", static_cast<double>(bytes) / kMiB); }
+std::string Mebibytes(int64_t bytes) {
+  return absl::StrFormat("%.1f MiB", static_cast<double>(bytes) / kMiB);
+}
 
 }  // namespace
 
@@ -29,8 +31,9 @@ absl::Status Account::CheckCompileTime(absl::Time now) {
   Drain(now);
   if (limit == absl::ZeroDuration() || debt_ < limit) return absl::OkStatus();
   const absl::Duration wait = kCompileWindow * absl::FDivDuration(debt_ - limit, limit);
-  return PastLimit(absl::FormatDuration(limit) + " of compile time a minute",
-                   "try again in " + absl::FormatDuration(absl::Floor(wait, absl::Seconds(1)) + absl::Seconds(1)));
+  return PastLimit(
+      absl::FormatDuration(limit) + " of compile time a minute",
+      "try again in " + absl::FormatDuration(absl::Floor(wait, absl::Seconds(1)) + absl::Seconds(1)));
 }
 
 void Account::SpendCompileTime(absl::Duration time, absl::Time now) {
@@ -45,8 +48,7 @@ void Account::Drain(absl::Time now) {
   debt_ -= std::min(debt_, limits_.compile_time * absl::FDivDuration(elapsed, kCompileWindow));
 }
 
-Account::Lease::Lease(Account& account, std::shared_ptr<CallHandle> owner)
-    : account_(account) {
+Account::Lease::Lease(Account& account, std::shared_ptr<CallHandle> owner) : account_(account) {
   const absl::MutexLock lock(&account_.mu_);
   claim_ = account_.claims_.insert(account_.claims_.end(), {std::move(owner)});
 }
@@ -61,7 +63,8 @@ absl::Status Account::Lease::CheckStreams() const {
   const absl::MutexLock lock(&account_.mu_);
   const auto open = [](const Claim& claim) { return !claim.owner->interrupted(); };
   if (limit == 0 || std::count_if(account_.claims_.begin(), claim_, open) < limit) return absl::OkStatus();
-  return account_.PastLimit(absl::StrFormat("%d open stream%s", limit, limit == 1 ? "" : "s"), "close one first");
+  return account_.PastLimit(absl::StrFormat("%d open stream%s", limit, limit == 1 ? "" : "s"),
+                            "close one first");
 }
 
 absl::Status Account::Lease::Reserve(int64_t memory_bytes) {
@@ -75,8 +78,9 @@ absl::Status Account::Lease::Reserve(int64_t memory_bytes) {
   if (others + memory_bytes > limit) {
     return account_.PastLimit(
         Mebibytes(limit) + " of memory on workers",
-        absl::StrFormat("this stream needs %s and its others hold %s, so close some, or lower frames_in_flight",
-                        Mebibytes(memory_bytes), Mebibytes(others)));
+        absl::StrFormat(
+            "this stream needs %s and its others hold %s, so close some, or lower frames_in_flight",
+            Mebibytes(memory_bytes), Mebibytes(others)));
   }
   claim_->memory_bytes = memory_bytes;
   return absl::OkStatus();

@@ -22,9 +22,11 @@ inline cluster::v1::StreamRecord::Chart ToProto(const planner::Chart& chart) {
 
 inline planner::Chart FromProto(const cluster::v1::StreamRecord::Chart& proto) {
   planner::Chart chart{{proto.seat_of_node().begin(), proto.seat_of_node().end()}, proto.bands()};
-  for (const auto& crew : proto.crews()) chart.crews.emplace_back(crew.workers().begin(), crew.workers().end());
+  for (const auto& crew : proto.crews())
+    chart.crews.emplace_back(crew.workers().begin(), crew.workers().end());
   for (const auto& window : proto.windows())
-    chart.windows.push_back({{window.release_ns(), window.deadline_ns()}, window.barriers(), window.shared()});
+    chart.windows.push_back(
+        {{window.release_ns(), window.deadline_ns()}, window.barriers(), window.shared()});
   return chart;
 }
 

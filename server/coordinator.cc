@@ -11,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "core/rpc/endpoint.h"
 #include "server/gateway.h"
+#include "server/gateway_clients.h"
 #include "server/grpc_call.h"
 #include "server/membership.h"
 #include "server/metrics_pages.h"
@@ -28,68 +29,27 @@ constexpr absl::Duration kTimeForReplies = absl::Milliseconds(300);
 
 absl::Status Stopping() { return absl::UnavailableError("the coordinator is stopping"); }
 
-// Counts the `Run` calls in progress, which need the workers' calls to stay open while the coordinator stops.
-class RunGate {
- public:
-  // Returns the gateway's client, or nothing after `Close`. `Leave` must follow a success.
-  std::optional<client::Client> Enter() {
-    const auto decided = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return cluster_ || closed_; };
-    const absl::MutexLock lock(&mu_, absl::Condition(&decided));
-    if (closed_) return std::nullopt;
-    ++inside_;
-    return cluster_;
-  }
-
-  void Leave() {
-    const absl::MutexLock lock(&mu_);
-    --inside_;
-  }
-
-  // Calls can arrive before the server has handed out its in-process channel.
-  void Open(client::Client cluster) {
-    const absl::MutexLock lock(&mu_);
-    cluster_ = std::move(cluster);
-  }
-
-  void Close(absl::Duration patience) {
-    const auto empty = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return inside_ == 0; };
-    const absl::MutexLock lock(&mu_);
-    closed_ = true;
-    mu_.AwaitWithTimeout(absl::Condition(&empty), patience);
-    cluster_.reset();
-  }
-
- private:
-  absl::Mutex mu_;
-  std::optional<client::Client> cluster_ ABSL_GUARDED_BY(mu_);
-  int inside_ ABSL_GUARDED_BY(mu_) = 0;
-  bool closed_ ABSL_GUARDED_BY(mu_) = false;
-};
-
 struct State {
-  State(CoordinatorOptions settings, planner::PlannerOptions planner, std::unique_ptr<StateStore> opened,
-        const SavedState& saved)
+  State(CoordinatorOptions settings, Accounts known, planner::PlannerOptions planner,
+        std::unique_ptr<StateStore> opened, const SavedState& saved)
       : options(std::move(settings)),
+        accounts(std::move(known)),
         disk(std::move(opened)),
         store(disk.get(), saved),
         planning(registry, std::move(planner), options.review_period, disk.get(), saved.costs) {}
 
   const CoordinatorOptions options;
+  const Accounts accounts;
   const std::unique_ptr<StateStore> disk;  // May be null.
   Registry registry;
   GraphStore store;
   Planning planning;
   Activity activity;
-  RunGate gate;
+  Roster roster;
+  Inheritance inheritance{registry, planning, roster, accounts};
+  GatewayClients gateway;
   CallThreads threads;
 };
-
-template <typename Response>
-grpc::Status Reply(absl::StatusOr<Response> result, Response* response) {
-  if (!result.ok()) return rpc::ToGrpc(result.status());
-  *response = *std::move(result);
-  return grpc::Status::OK;
-}
 
 class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStream<
                                 v1::VisionGraph::WithCallbackMethod_StreamFrames<v1::VisionGraph::Service>> {
@@ -98,69 +58,85 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
 
   grpc::Status Run(grpc::ServerContext* context, const v1::RunRequest* request,
                    v1::RunResponse* response) override {
-    const std::optional<client::Client> cluster = state_.gate.Enter();
-    if (!cluster) return rpc::ToGrpc(Stopping());
-    auto result = ServeRun(*request, *cluster, state_.store, state_.registry,
-                           [context] { return context->IsCancelled(); });
-    state_.gate.Leave();
-    return Reply(std::move(result), response);
+    return Answer(*context, *response, [&](const Caller& caller) -> absl::StatusOr<v1::RunResponse> {
+      TW_RETURN_IF_ERROR(caller.account.CheckCompileTime(absl::Now()));
+      const std::optional<client::Client> cluster = state_.gateway.Enter(caller.token);
+      if (!cluster) return Stopping();
+      auto result = ServeRun(*request, *cluster, state_.store, state_.registry,
+                             [context] { return context->IsCancelled(); });
+      state_.gateway.Leave();
+      return result;
+    });
   }
 
-  grpc::Status VerifyGraph(grpc::ServerContext*, const v1::VerifyGraphRequest* request,
+  grpc::Status VerifyGraph(grpc::ServerContext* context, const v1::VerifyGraphRequest* request,
                            v1::VerifyGraphResponse* response) override {
-    return Reply(Verify(*request, state_.registry), response);
+    return AnswerMetered(*context, *response,
+                         [&](const Caller&) { return Verify(*request, state_.registry); });
   }
 
-  grpc::Status ExplainGraph(grpc::ServerContext*, const v1::ExplainGraphRequest* request,
+  grpc::Status ExplainGraph(grpc::ServerContext* context, const v1::ExplainGraphRequest* request,
                             v1::ExplainGraphResponse* response) override {
-    return Reply(Explain(*request, state_.planning, state_.store, state_.registry), response);
+    return AnswerMetered(*context, *response, [&](const Caller&) {
+      return Explain(*request, state_.planning, state_.store, state_.registry);
+    });
   }
 
-  grpc::Status StoreGraph(grpc::ServerContext*, const v1::StoreGraphRequest* request,
+  grpc::Status StoreGraph(grpc::ServerContext* context, const v1::StoreGraphRequest* request,
                           v1::StoreGraphResponse* response) override {
-    return Reply(Store(*request, state_.store, state_.registry), response);
+    return AnswerMetered(*context, *response, [&](const Caller& caller) {
+      return Store(*request, state_.store, state_.registry, caller.account);
+    });
   }
 
-  grpc::Status GetGraph(grpc::ServerContext*, const v1::GetGraphRequest* request,
+  grpc::Status GetGraph(grpc::ServerContext* context, const v1::GetGraphRequest* request,
                         v1::GetGraphResponse* response) override {
-    return Reply(state_.store.Get(request->graph_id()), response);
+    return Answer(*context, *response, [&](const Caller&) { return state_.store.Get(request->graph_id()); });
   }
 
-  grpc::Status ListGraphs(grpc::ServerContext*, const v1::ListGraphsRequest* request,
+  grpc::Status ListGraphs(grpc::ServerContext* context, const v1::ListGraphsRequest* request,
                           v1::ListGraphsResponse* response) override {
-    return Reply(state_.store.List(*request), response);
+    return Answer(*context, *response, [&](const Caller&) { return state_.store.List(*request); });
   }
 
-  grpc::Status DeleteGraph(grpc::ServerContext*, const v1::DeleteGraphRequest* request,
-                           v1::DeleteGraphResponse*) override {
-    return rpc::ToGrpc(state_.store.Delete(request->graph_id()));
+  grpc::Status DeleteGraph(grpc::ServerContext* context, const v1::DeleteGraphRequest* request,
+                           v1::DeleteGraphResponse* response) override {
+    return Answer(*context, *response, [&](const Caller& caller) -> absl::StatusOr<v1::DeleteGraphResponse> {
+      TW_RETURN_IF_ERROR(state_.store.Delete(request->graph_id(), &caller.account));
+      return v1::DeleteGraphResponse();
+    });
   }
 
-  grpc::Status ListOps(grpc::ServerContext*, const v1::ListOpsRequest*,
+  grpc::Status ListOps(grpc::ServerContext* context, const v1::ListOpsRequest*,
                        v1::ListOpsResponse* response) override {
-    *response = DescribeOps(state_.registry);
-    return grpc::Status::OK;
+    return Answer(*context, *response, [&](const Caller&) { return DescribeOps(state_.registry); });
   }
 
-  grpc::Status ValidateNode(grpc::ServerContext*, const v1::ValidateNodeRequest* request,
+  grpc::Status ValidateNode(grpc::ServerContext* context, const v1::ValidateNodeRequest* request,
                             v1::ValidateNodeResponse* response) override {
-    return Reply(server::ValidateNode(*request, state_.registry), response);
+    return Answer(*context, *response,
+                  [&](const Caller&) { return server::ValidateNode(*request, state_.registry); });
   }
 
-  grpc::Status ListWorkers(grpc::ServerContext*, const v1::ListWorkersRequest*,
+  grpc::Status ListWorkers(grpc::ServerContext* context, const v1::ListWorkersRequest*,
                            v1::ListWorkersResponse* response) override {
-    *response = DescribeWorkers(state_.planning);
-    *response->mutable_activity() = state_.activity.Describe();
-    return grpc::Status::OK;
+    return Answer(*context, *response, [&](const Caller&) {
+      v1::ListWorkersResponse workers = DescribeWorkers(state_.planning);
+      *workers.mutable_activity() = state_.activity.Describe();
+      return workers;
+    });
   }
 
   grpc::ServerBidiReactor<v1::OpenStreamRequest, v1::OpenStreamResponse>* OpenStream(
       grpc::CallbackServerContext* context) override {
     return GrpcCall<v1::OpenStreamRequest, v1::OpenStreamResponse>::Serve(
-        context, state_.threads, [this](const std::shared_ptr<OpenStreamCall>& call) {
+        context, state_.threads,
+        [this, caller = CallerOf(*context)](const std::shared_ptr<OpenStreamCall>& call) {
+          TW_RETURN_IF_ERROR(caller.status());
+          const StreamServices services{state_.options,  state_.registry, state_.store,
+                                        state_.planning, state_.roster,   state_.inheritance};
           Activity::StreamMeter meter(state_.activity);
-          absl::Status status = ServeOpenStream(call, state_.registry, state_.planning, state_.store,
-                                                state_.options.failover_wait, meter);
+          absl::Status status = ServeOpenStream(call, *caller, services, meter);
           meter.OnEnd(status);
           return status;
         });
@@ -169,15 +145,42 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
   grpc::ServerBidiReactor<v1::StreamFramesRequest, v1::StreamFramesResponse>* StreamFrames(
       grpc::CallbackServerContext* context) override {
     return GrpcCall<v1::StreamFramesRequest, v1::StreamFramesResponse>::Serve(
-        context, state_.threads, [this](const std::shared_ptr<FramesCall>& call) {
-          const std::optional<client::Client> cluster = state_.gate.Enter();
+        context, state_.threads,
+        [this, caller = CallerOf(*context)](const std::shared_ptr<FramesCall>& call) {
+          TW_RETURN_IF_ERROR(caller.status());
+          const std::optional<client::Client> cluster = state_.gateway.Enter(caller->token);
           if (!cluster) return Stopping();
-          state_.gate.Leave();  // A stream has no end to wait for.
+          state_.gateway.Leave();  // A stream has no end to wait for.
           return ServeStreamFrames(*call, *cluster);
         });
   }
 
  private:
+  absl::StatusOr<Caller> CallerOf(const grpc::ServerContextBase& context) const {
+    return state_.accounts.AdmitClient(rpc::TokenOf(context));
+  }
+
+  template <typename Response, typename Handler>
+  grpc::Status Answer(const grpc::ServerContext& context, Response& response, const Handler& handler) const {
+    const absl::StatusOr<Caller> caller = CallerOf(context);
+    if (!caller.ok()) return rpc::ToGrpc(caller.status());
+    absl::StatusOr<Response> result = handler(*caller);
+    if (!result.ok()) return rpc::ToGrpc(result.status());
+    response = *std::move(result);
+    return grpc::Status::OK;
+  }
+
+  // For calls that count against the caller's compile time.
+  template <typename Response, typename Handler>
+  grpc::Status AnswerMetered(const grpc::ServerContext& context, Response& response,
+                             const Handler& handler) const {
+    return Answer(context, response, [&](const Caller& caller) -> absl::StatusOr<Response> {
+      TW_RETURN_IF_ERROR(caller.account.CheckCompileTime(absl::Now()));
+      const Account::Stopwatch stopwatch(caller.account);
+      return handler(caller);
+    });
+  }
+
   State& state_;
 };
 
@@ -187,9 +190,12 @@ class ClusterService final : public cluster::v1::Cluster::CallbackService {
 
   grpc::ServerBidiReactor<cluster::v1::JoinRequest, cluster::v1::JoinResponse>* Join(
       grpc::CallbackServerContext* context) override {
+    const absl::Status admitted =
+        state_.accounts.AdmitWorker(rpc::TokenOf(*context), rpc::HasWorkerCertificate(*context));
     return GrpcCall<cluster::v1::JoinRequest, cluster::v1::JoinResponse>::Serve(
-        context, state_.threads, [this](const std::shared_ptr<JoinCall>& call) {
-          return ServeJoin(call, state_.registry, state_.options);
+        context, state_.threads, [this, admitted](const std::shared_ptr<JoinCall>& call) {
+          TW_RETURN_IF_ERROR(admitted);
+          return ServeJoin(call, state_.registry, state_.inheritance, state_.options);
         });
   }
 
@@ -199,30 +205,30 @@ class ClusterService final : public cluster::v1::Cluster::CallbackService {
 
 class GrpcCoordinator final : public Coordinator {
  public:
-  GrpcCoordinator(CoordinatorOptions options, planner::PlannerOptions planner,
+  GrpcCoordinator(CoordinatorOptions options, Accounts accounts, planner::PlannerOptions planner,
                   std::unique_ptr<StateStore> disk, const SavedState& saved)
-      : state_(std::move(options), std::move(planner), std::move(disk), saved) {}
+      : state_(std::move(options), std::move(accounts), std::move(planner), std::move(disk), saved) {}
 
   ~GrpcCoordinator() override {
     if (!listening_.server) return;
     listening_.server->GetHealthCheckService()->Shutdown();
-    state_.gate.Close(kTimeForRuns);
+    state_.gateway.Close(kTimeForRuns);
     state_.registry.Close();
     state_.threads.Stop(Stopping());
     listening_.server->Shutdown(absl::ToChronoTime(absl::Now() + kTimeForReplies));
   }
 
   absl::Status Listen() {
+    const CoordinatorOptions& options = state_.options;
     TW_ASSIGN_OR_RETURN(metrics_, ServeMetrics(state_.options, state_.activity, state_.planning));
     const auto add_services = [this](grpc::ServerBuilder& builder) {
       builder.RegisterService(&public_service_).RegisterService(&cluster_service_);
     };
     TW_ASSIGN_OR_RETURN(listening_,
-                        rpc::Listen(state_.options.listen, state_.options.insecure, add_services));
+                        rpc::Listen(options.listen, options.insecure, add_services, options.credentials,
+                                    std::bind_front(&Accounts::CheckKnown, &state_.accounts)));
     listening_.server->GetHealthCheckService()->SetServingStatus(v1::VisionGraph::service_full_name(), true);
-    grpc::ChannelArguments arguments;
-    arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-    state_.gate.Open(client::Client(listening_.server->InProcessChannel(arguments)));
+    state_.gateway.Open(*listening_.server, options.credentials.ca);
     return absl::OkStatus();
   }
 
@@ -250,13 +256,14 @@ absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Start(CoordinatorOptio
     TW_ASSIGN_OR_RETURN(const std::string name, CheckPolicy(options.policy));
     TW_ASSIGN_OR_RETURN(planner.policy, planner::FindPolicy(name));
   }
+  TW_ASSIGN_OR_RETURN(Accounts accounts, Accounts::Create(options));
   std::unique_ptr<StateStore> disk;
   SavedState saved;
   if (!options.state_dir.empty()) {
     TW_ASSIGN_OR_RETURN(disk, StateStore::Open(options.state_dir, saved));
   }
-  auto coordinator =
-      std::make_unique<GrpcCoordinator>(std::move(options), std::move(planner), std::move(disk), saved);
+  auto coordinator = std::make_unique<GrpcCoordinator>(std::move(options), std::move(accounts),
+                                                       std::move(planner), std::move(disk), saved);
   TW_RETURN_IF_ERROR(coordinator->Listen());
   return coordinator;
 }

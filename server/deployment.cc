@@ -63,11 +63,16 @@ Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec
   record.set_ticket_sha256(Sha256Hex(placement_.ticket()));
   *record.mutable_chart() = server::ToProto(staffed.plan.chart);
   order.set_record(record.SerializeAsString());
-  for (int i = 0; i < staffed.plan.replicas.size(); ++i) DeployReplica(i, order, staffed, terms.caller.account, owner);
+  for (int i = 0; i < staffed.plan.replicas.size(); ++i)
+    DeployReplica(i, order, staffed, terms.caller.account, owner);
 }
 
-Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec, const Staffed& staffed)
-    : registry_(registry), key_(std::move(key)), guaranteed_(staffed.plan.guaranteed), workers_(staffed.members) {
+Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec,
+                       const Staffed& staffed)
+    : registry_(registry),
+      key_(std::move(key)),
+      guaranteed_(staffed.plan.guaranteed),
+      workers_(staffed.members) {
   *placement_.mutable_plan() = server::ToProto(staffed, spec.graph);
 }
 

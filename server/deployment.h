@@ -37,6 +37,7 @@ class Deployment {
   ~Deployment();
 
   int epoch() const { return key_.second; }
+  bool guaranteed() const { return guaranteed_; }
   const v1::Placement& placement() const { return placement_; }
   const Members& workers() const { return workers_; }
 
@@ -53,8 +54,8 @@ class Deployment {
   const Member* FindWorker(bool (Member::*test)() const) const;
 
  private:
-  void DeployReplica(int index, cluster::v1::Deploy order, const Staffed& staffed,
-                     Account& payer, const std::shared_ptr<CallHandle>& owner);
+  void DeployReplica(int index, cluster::v1::Deploy order, const Staffed& staffed, Account& payer,
+                     const std::shared_ptr<CallHandle>& owner);
 
   const Registry& registry_;
   const EpochKey key_;

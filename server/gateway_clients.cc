@@ -12,7 +12,8 @@ std::optional<client::Client> GatewayClients::Enter(const std::string& token) {
   if (closed_) return std::nullopt;
   ++inside_;
   if (!clients_.contains(token)) {
-    clients_.try_emplace(token, rpc::InProcessChannel(*server_, token), rpc::Credentials{.ca = ca_, .token = token});
+    clients_.try_emplace(token, rpc::InProcessChannel(*server_, token),
+                         rpc::Credentials{.ca = ca_, .token = token});
   }
   return clients_.at(token);
 }

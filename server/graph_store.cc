@@ -102,8 +102,8 @@ absl::Status GraphStore::Delete(const std::string& key, const Account* client) {
     if (ActsFor(name, holder)) holders.push_back(holder);
   }
   if (holders.empty()) {
-    return absl::PermissionDeniedError(
-        absl::StrFormat("graph %s was stored by another client, and only that one can delete it", Quoted(key)));
+    return absl::PermissionDeniedError(absl::StrFormat(
+        "graph %s was stored by another client, and only that one can delete it", Quoted(key)));
   }
   const bool last = holders.size() == entry.holders.size();
   std::vector<std::string> aliases;
@@ -119,8 +119,7 @@ absl::Status GraphStore::Delete(const std::string& key, const Account* client) {
   return absl::OkStatus();
 }
 
-GraphStore::Entry& GraphStore::Insert(const std::string& id, const v1::Graph& graph,
-                                            std::string serialized) {
+GraphStore::Entry& GraphStore::Insert(const std::string& id, const v1::Graph& graph, std::string serialized) {
   const auto [stored, is_new] = entries_.try_emplace(id);
   Entry& entry = stored->second;
   if (!is_new) return entry;
@@ -156,18 +155,28 @@ absl::Status GraphStore::CheckRoom(const std::string& id, size_t bytes, const st
   return absl::OkStatus();
 }
 
-absl::Status GraphStore::CheckRights(const std::string& id, const std::string& alias, const Account& client) const {
-  if (const auto found = aliases_.find(alias); found != aliases_.end() && !ActsFor(client.name(), found->second.client)) {
-    return absl::PermissionDeniedError(absl::StrFormat("alias %s is another client's; choose another", Quoted(alias)));
+absl::Status GraphStore::CheckRights(const std::string& id, const std::string& alias,
+                                     const Account& client) const {
+  if (const auto found = aliases_.find(alias);
+      found != aliases_.end() && !ActsFor(client.name(), found->second.client)) {
+    return absl::PermissionDeniedError(
+        absl::StrFormat("alias %s is another client's; choose another", Quoted(alias)));
   }
   const int limit = client.limits().graphs;
   if (limit == 0) return absl::OkStatus();
-  const auto other_graph = [&](const auto& entry) { return entry.first != id && entry.second.holders.contains(client.name()); };
-  const auto other_alias = [&](const auto& entry) { return entry.first != alias && entry.second.client == client.name(); };
-  if (std::ranges::count_if(entries_, other_graph) < limit && (alias.empty() || std::ranges::count_if(aliases_, other_alias) < limit)) {
+  const auto other_graph = [&](const auto& entry) {
+    return entry.first != id && entry.second.holders.contains(client.name());
+  };
+  const auto other_alias = [&](const auto& entry) {
+    return entry.first != alias && entry.second.client == client.name();
+  };
+  if (std::ranges::count_if(entries_, other_graph) < limit &&
+      (alias.empty() || std::ranges::count_if(aliases_, other_alias) < limit)) {
     return absl::OkStatus();
   }
-  return client.PastLimit(absl::StrFormat("%d stored graph%s, and as many aliases", limit, limit == 1 ? "" : "s"), "delete graphs that are no longer used");
+  return client.PastLimit(
+      absl::StrFormat("%d stored graph%s, and as many aliases", limit, limit == 1 ? "" : "s"),
+      "delete graphs that are no longer used");
 }
 
 void GraphStore::MoveAlias(const std::string& name, const Alias& alias) {

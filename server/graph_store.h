@@ -24,8 +24,8 @@ struct StoreLimits {
 // Keeps graphs in memory, by content hash and by alias. When it is full it refuses, since an id that was
 // handed out must keep working. Thread-safe. A `key` is an id or an alias; an unknown one is NOT_FOUND.
 //
-// Any client may read any graph. Each client that stores one holds it until it deletes it, and an alias is the
-// client's that set it. A null `client`, like the nameless one, stands for everyone.
+// Any client may read any graph. Each client that stores one holds it until it deletes it, and an alias is
+// the client's that set it. A null `client`, like the nameless one, stands for everyone.
 class GraphStore {
  public:
   GraphStore() = default;
@@ -35,8 +35,8 @@ class GraphStore {
   GraphStore(StateStore* disk, const SavedState& saved);
 
   // `graph` has been verified and `id` is its hash. An alias, if there is one, moves to it.
-  absl::StatusOr<v1::StoredGraph> Put(const std::string& id, const v1::Graph& graph,
-                                      const std::string& alias, const Account* client = nullptr);
+  absl::StatusOr<v1::StoredGraph> Put(const std::string& id, const v1::Graph& graph, const std::string& alias,
+                                      const Account* client = nullptr);
 
   absl::StatusOr<v1::GetGraphResponse> Get(const std::string& key) const;
   absl::StatusOr<v1::ListGraphsResponse> List(const v1::ListGraphsRequest& request) const;
@@ -54,7 +54,8 @@ class GraphStore {
   absl::StatusOr<std::string> IdOf(const std::string& key) const ABSL_SHARED_LOCKS_REQUIRED(mu_);
   absl::Status CheckRoom(const std::string& id, size_t bytes, const std::string& alias) const
       ABSL_SHARED_LOCKS_REQUIRED(mu_);
-  absl::Status CheckRights(const std::string& id, const std::string& alias, const Account& client) const ABSL_SHARED_LOCKS_REQUIRED(mu_);
+  absl::Status CheckRights(const std::string& id, const std::string& alias, const Account& client) const
+      ABSL_SHARED_LOCKS_REQUIRED(mu_);
   void MoveAlias(const std::string& name, const Alias& alias) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void RemoveAlias(const std::string& name) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 

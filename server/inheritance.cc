@@ -51,7 +51,9 @@ class Inheritance::Proxy final : public CallHandle {
 };
 
 Inheritance::Inheritance(Registry& registry, Planning& planning, Roster& roster, const Accounts& accounts)
-    : registry_(registry), planning_(planning), roster_(roster), accounts_(accounts), thread_([this] { Run(); }) {}
+    : registry_(registry), planning_(planning), roster_(roster), accounts_(accounts), thread_([this] {
+        Run();
+      }) {}
 
 Inheritance::~Inheritance() {
   {
@@ -122,7 +124,8 @@ void Inheritance::Run() {
     } else {
       if (std::exchange(holding_, false)) planning_.Hold(false);
       TendOrphans();
-      mu_.AwaitWithTimeout(absl::Condition(&has_work), orphans_.empty() ? absl::InfiniteDuration() : kOrphanPoll);
+      mu_.AwaitWithTimeout(absl::Condition(&has_work),
+                           orphans_.empty() ? absl::InfiniteDuration() : kOrphanPoll);
     }
   }
 }
@@ -175,12 +178,15 @@ absl::StatusOr<Inheritance::Orphan> Inheritance::Adopt(const EpochKey& key, cons
   if (!Complete(report)) return absl::UnavailableError("not all of its workers have come back");
 
   TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry_));
-  TW_ASSIGN_OR_RETURN(CheckedSpec spec, CheckSpec(record.spec(), record.client_host(), GraphStore(), plugins));
+  TW_ASSIGN_OR_RETURN(CheckedSpec spec,
+                      CheckSpec(record.spec(), record.client_host(), GraphStore(), plugins));
   Orphan orphan{std::make_shared<Proxy>()};
-  orphan.tenancy = std::make_unique<Tenancy>(key.first, std::move(spec), *account, roster_, planning_, orphan.proxy);
+  orphan.tenancy =
+      std::make_unique<Tenancy>(key.first, std::move(spec), *account, roster_, planning_, orphan.proxy);
   Tenancy& tenancy = *orphan.tenancy;
   tenancy.entry.AddTicket(record.ticket_sha256());
-  TW_ASSIGN_OR_RETURN(const Staffed staffed, tenancy.booking.Adopt(FromProto(record.chart()), report.guaranteed));
+  TW_ASSIGN_OR_RETURN(const Staffed staffed,
+                      tenancy.booking.Adopt(FromProto(record.chart()), report.guaranteed));
   tenancy.lease.Assume(staffed.plan.memory_bytes);
   tenancy.current = std::make_unique<Deployment>(registry_, key, tenancy.spec, staffed);
   tenancy.record = record;

@@ -47,7 +47,8 @@ class Member {
   bool lost() const;
   bool Keeps(const std::string& stream_id) const;  // Whether it still runs one that it joined with.
 
-  // Sends an order, and wakes `owner` when `Answer` has something to say. `Release` must follow. `payer` bears the compile time even if that comes first.
+  // Sends an order, and wakes `owner` when `Answer` has something to say. `Release` must follow. `payer`
+  // bears the compile time even if that comes first.
   void Deploy(cluster::v1::Deploy order, std::shared_ptr<CallHandle> owner, Account& payer);
   std::optional<absl::Status> Answer(const EpochKey& key) const;
   void SetGuarantee(const EpochKey& key, bool guaranteed);
@@ -103,8 +104,8 @@ class Member {
   std::vector<uint64_t> designs_ ABSL_GUARDED_BY(mu_);
   std::vector<std::string> passing_warnings_ ABSL_GUARDED_BY(mu_);
   int64_t heartbeats_ ABSL_GUARDED_BY(mu_) = 0;
-  std::map<EpochKey, Order> orders_ ABSL_GUARDED_BY(mu_);  // Deployed and not yet released.
-  std::deque<Reading> readings_ ABSL_GUARDED_BY(mu_);      // From the last few heartbeats, oldest first.
+  std::map<EpochKey, Order> orders_ ABSL_GUARDED_BY(mu_);     // Deployed and not yet released.
+  std::deque<Reading> readings_ ABSL_GUARDED_BY(mu_);         // From the last few heartbeats, oldest first.
   std::map<EpochKey, Account*> payers_ ABSL_GUARDED_BY(mu_);  // Of orders that are unanswered.
   std::set<std::string> kept_streams_ ABSL_GUARDED_BY(mu_);
   double other_cores_ ABSL_GUARDED_BY(mu_) = 0;

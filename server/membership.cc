@@ -25,8 +25,9 @@ constexpr absl::Duration kProbeTimeout = absl::Seconds(3);
 // is paused, that is then one wait.
 constexpr int kWaitsPerTimeout = 8;
 
-absl::Status Probe(const v1::WorkerEndpoint& worker) {
-  TW_ASSIGN_OR_RETURN(const auto channel, rpc::Dial(worker.address(), kProbeTimeout));
+absl::Status Probe(const v1::WorkerEndpoint& worker, const rpc::Credentials& credentials) {
+  TW_ASSIGN_OR_RETURN(const auto channel,
+                      rpc::Dial(worker.address(), kProbeTimeout, credentials, rpc::Daemon::kWorker));
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(absl::Now() + kProbeTimeout));
   v1::ProbeResponse response;
@@ -40,14 +41,15 @@ absl::Status Probe(const v1::WorkerEndpoint& worker) {
 }
 
 absl::StatusOr<std::shared_ptr<Member>> Admit(const JoinRequest& first, const std::shared_ptr<JoinCall>& call,
-                                              Registry& registry, const CoordinatorOptions& options) {
+                                              Registry& registry, Inheritance& inheritance,
+                                              const CoordinatorOptions& options) {
   const v1::WorkerEndpoint& worker = first.register_().endpoint();
   if (worker.name().empty() || worker.instance().empty() || worker.target().empty()) {
     return absl::InvalidArgumentError("the first message must register a name, an instance and a target");
   }
   for (const v1::OpInfo& op : first.plugin_ops()) TW_RETURN_IF_ERROR(graph::FromProto(op).status());
   TW_RETURN_IF_ERROR(AcceleratorOf(first).status());
-  if (const absl::Status status = Probe(worker); !status.ok()) {
+  if (const absl::Status status = Probe(worker, options.credentials); !status.ok()) {
     return absl::FailedPreconditionError(
         absl::StrFormat("worker %s advertises %s, where the coordinator cannot reach it: %s; set --advertise "
                         "to an address that "
@@ -65,8 +67,8 @@ absl::StatusOr<std::shared_ptr<Member>> Admit(const JoinRequest& first, const st
   *welcome.mutable_registered()->mutable_heartbeat_period() = rpc::ToProto(options.heartbeat_period);
   *welcome.mutable_registered()->mutable_timeout() = rpc::ToProto(options.heartbeat_timeout);
   call->Queue(std::move(welcome));
-  // Streams from before a restart are in no books here, and must not take time from those that are.
-  if (first.register_().streams() > 0 && (!holder || holder->lost())) {
+  // Streams from before it was lost are in no books here, and must not take time from those that are.
+  if (first.register_().streams() > 0 && (!holder || holder->lost()) && !inheritance.Receive(first)) {
     JoinResponse demotion;
     demotion.mutable_set_guarantee()->set_guaranteed(false);
     call->Queue(std::move(demotion));
@@ -113,10 +115,10 @@ absl::Status Listen(JoinCall& call, Member& member, Registry& registry, absl::Du
 
 }  // namespace
 
-absl::Status ServeJoin(const std::shared_ptr<JoinCall>& call, Registry& registry,
+absl::Status ServeJoin(const std::shared_ptr<JoinCall>& call, Registry& registry, Inheritance& inheritance,
                        const CoordinatorOptions& options) {
   TW_ASSIGN_OR_RETURN(const JoinRequest first, call->ReceiveFirst());
-  const absl::StatusOr<std::shared_ptr<Member>> admitted = Admit(first, call, registry, options);
+  const absl::StatusOr<std::shared_ptr<Member>> admitted = Admit(first, call, registry, inheritance, options);
   if (!admitted.ok()) {
     Log(LogLevel::kWarning, absl::StrFormat("refused a worker: %s", admitted.status().message()));
     return admitted.status();

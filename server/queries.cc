@@ -52,7 +52,7 @@ absl::StatusOr<v1::VerifyGraphResponse> Verify(const v1::VerifyGraphRequest& req
 }
 
 absl::StatusOr<v1::StoreGraphResponse> Store(const v1::StoreGraphRequest& request, GraphStore& store,
- const Registry& registry, const Account& client) {
+                                             const Registry& registry, const Account& client) {
   TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry));
   TW_RETURN_IF_ERROR(VerifyProto(request.graph(), plugins).status());
   TW_ASSIGN_OR_RETURN(const std::string id, IdOf(request.graph()));

@@ -11,7 +11,7 @@ namespace tilewire::server {
 absl::StatusOr<v1::VerifyGraphResponse> Verify(const v1::VerifyGraphRequest& request,
                                                const Registry& registry);
 absl::StatusOr<v1::StoreGraphResponse> Store(const v1::StoreGraphRequest& request, GraphStore& store,
- const Registry& registry, const Account& client);
+                                             const Registry& registry, const Account& client);
 absl::StatusOr<v1::ExplainGraphResponse> Explain(const v1::ExplainGraphRequest& request, Planning& planning,
                                                  const GraphStore& store, const Registry& registry);
 v1::ListOpsResponse DescribeOps(const Registry& registry);

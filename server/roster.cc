@@ -24,8 +24,10 @@ absl::StatusOr<std::shared_ptr<CallHandle>> Roster::Holder(const std::string& id
   const auto found = owners_.find(id);
   if (found == owners_.end()) return nullptr;
   const Owner& owner = found->second;
-  if (owner.client == client && std::ranges::count(owner.ticket_hashes, Sha256Hex(ticket)) > 0) return owner.call;
-  return absl::PermissionDeniedError("stream " + Quoted(id) + " is another client's, or that is not its ticket");
+  if (owner.client == client && std::ranges::count(owner.ticket_hashes, Sha256Hex(ticket)) > 0)
+    return owner.call;
+  return absl::PermissionDeniedError("stream " + Quoted(id) +
+                                     " is another client's, or that is not its ticket");
 }
 
 Roster::Entry::Entry(Roster& roster, std::string id, std::string client, std::shared_ptr<CallHandle> call)

@@ -18,8 +18,8 @@ class Roster {
 
   bool Has(const std::string& id) const;
 
-  // What holds the stream now, or null if it is unknown. PERMISSION_DENIED unless it is this client's, and the
-  // ticket one of its own.
+  // What holds the stream now, or null if it is unknown. PERMISSION_DENIED unless it is this client's, and
+  // the ticket one of its own.
   absl::StatusOr<std::shared_ptr<CallHandle>> Holder(const std::string& id, const std::string& client,
                                                      const std::string& ticket) const;
 

@@ -17,8 +17,8 @@ namespace {
 constexpr int kApplicationId = 0x54'57'49'52;  // "TWIR", in the file's header.
 constexpr uintmax_t kSmallestDatabaseBytes = 512;
 
-// The steps to each version of the schema from the one before. Text is kept as blobs, which SQLite never reads
-// meaning into.
+// The steps to each version of the schema from the one before. Text is kept as blobs, which SQLite never
+// reads meaning into.
 constexpr std::pair<int, const char*> kSchema[] = {
     {1, "CREATE TABLE costs (name BLOB PRIMARY KEY, value REAL, samples INTEGER)"},
     {1, "CREATE TABLE graphs (id BLOB PRIMARY KEY, message BLOB)"},
@@ -26,7 +26,8 @@ constexpr std::pair<int, const char*> kSchema[] = {
     {2, "CREATE TABLE holders (id BLOB, client BLOB, PRIMARY KEY (id, client))"},
     {2, "INSERT INTO holders SELECT id, x'' FROM graphs"},
     {2, "ALTER TABLE aliases ADD COLUMN client BLOB"},
-    {2, "ALTER TABLE graphs ADD COLUMN sha256 BLOB"},  // SQLite's own check does not see a changed byte of a blob.
+    {2, "ALTER TABLE graphs ADD COLUMN sha256 BLOB"},  // SQLite's own check does not see a changed byte of a
+                                                       // blob.
 };
 
 std::string Text(sqlite3_stmt* row, int column) {
@@ -78,18 +79,22 @@ absl::Status StateStore::PutGraph(const std::string& id, const std::string& seri
                                   const std::string& alias, const std::string& client) {
   const absl::MutexLock lock(&mu_);
   return InTransaction([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
-    TW_RETURN_IF_ERROR(Run("INSERT OR IGNORE INTO graphs VALUES (?, ?, ?)", {id, serialized, Sha256Hex(serialized)}));
+    TW_RETURN_IF_ERROR(
+        Run("INSERT OR IGNORE INTO graphs VALUES (?, ?, ?)", {id, serialized, Sha256Hex(serialized)}));
     TW_RETURN_IF_ERROR(Run("INSERT OR IGNORE INTO holders VALUES (?, ?)", {id, client}));
     return alias.empty() ? absl::OkStatus()
                          : Run("INSERT OR REPLACE INTO aliases VALUES (?, ?, ?)", {alias, id, client});
   });
 }
 
-absl::Status StateStore::ReleaseGraph(const std::string& id, const std::vector<std::string>& holders, const std::vector<std::string>& aliases) {
+absl::Status StateStore::ReleaseGraph(const std::string& id, const std::vector<std::string>& holders,
+                                      const std::vector<std::string>& aliases) {
   const absl::MutexLock lock(&mu_);
   return InTransaction([&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
-    for (const std::string& alias : aliases) TW_RETURN_IF_ERROR(Run("DELETE FROM aliases WHERE alias = ?", {alias}));
-    for (const std::string& client : holders) TW_RETURN_IF_ERROR(Run("DELETE FROM holders WHERE id = ? AND client = ?", {id, client}));
+    for (const std::string& alias : aliases)
+      TW_RETURN_IF_ERROR(Run("DELETE FROM aliases WHERE alias = ?", {alias}));
+    for (const std::string& client : holders)
+      TW_RETURN_IF_ERROR(Run("DELETE FROM holders WHERE id = ? AND client = ?", {id, client}));
     return Run("DELETE FROM graphs WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM holders WHERE id = ?1)", {id});
   });
 }
@@ -154,8 +159,9 @@ absl::Status StateStore::Read(SavedState& saved) {
   if (!intact) return Unusable("is damaged (a graph cannot be read)");
   TW_RETURN_IF_ERROR(Run("SELECT id, client FROM holders", {},
                          [&](sqlite3_stmt* row) { saved.holders[Text(row, 0)].insert(Text(row, 1)); }));
-  TW_RETURN_IF_ERROR(Run("SELECT alias, id, client FROM aliases", {},
-                         [&](sqlite3_stmt* row) { saved.aliases[Text(row, 0)] = {Text(row, 1), Text(row, 2)}; }));
+  TW_RETURN_IF_ERROR(Run("SELECT alias, id, client FROM aliases", {}, [&](sqlite3_stmt* row) {
+    saved.aliases[Text(row, 0)] = {Text(row, 1), Text(row, 2)};
+  }));
   for (const auto& [id, message] : saved.graphs) {
     if (!saved.holders.contains(id)) return Unusable("is damaged (a graph belongs to no client)");
   }
@@ -205,8 +211,9 @@ absl::Status StateStore::LastError() const {
                           "--state-dir",
                           Printable(file_.string())));
     case SQLITE_FULL:
-      return absl::ResourceExhaustedError(absl::StrFormat(
-          "the disk of the state file %s is full, so nothing was changed; free some space", Printable(file_.string())));
+      return absl::ResourceExhaustedError(
+          absl::StrFormat("the disk of the state file %s is full, so nothing was changed; free some space",
+                          Printable(file_.string())));
     case SQLITE_ERROR:  // Our statements are sound, so a table or a column is missing.
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB: return Unusable("is damaged (" + cause + ")");

@@ -27,7 +27,7 @@ struct Alias {
 
 struct SavedState {
   planner::SavedCosts costs;
-  std::map<std::string, std::string> graphs;  // Serialized, by id.
+  std::map<std::string, std::string> graphs;             // Serialized, by id.
   std::map<std::string, std::set<std::string>> holders;  // The clients that stored each.
   std::map<std::string, Alias> aliases;
 };
@@ -39,8 +39,8 @@ class StateStore {
   static constexpr char kFileName[] = "tilewire.db";
   static constexpr int kSchemaVersion = 2;
 
-  // Makes the folder and the file if they are missing, locks and upgrades the file, and reads it into `saved`. A file that
-  // is damaged, newer, not ours or in use is FAILED_PRECONDITION, and is left as it is.
+  // Makes the folder and the file if they are missing, locks and upgrades the file, and reads it into
+  // `saved`. A file that is damaged, newer, not ours or in use is FAILED_PRECONDITION, and is left as it is.
   static absl::StatusOr<std::unique_ptr<StateStore>> Open(const std::filesystem::path& folder,
                                                           SavedState& saved);
   ~StateStore();
@@ -48,10 +48,12 @@ class StateStore {
   absl::Status ReplaceCosts(const planner::SavedCosts& costs);
 
   // An alias, if there is one, moves to the graph.
-  absl::Status PutGraph(const std::string& id, const std::string& serialized, const std::string& alias, const std::string& client);
+  absl::Status PutGraph(const std::string& id, const std::string& serialized, const std::string& alias,
+                        const std::string& client);
 
   // The graph goes with its last holder.
-  absl::Status ReleaseGraph(const std::string& id, const std::vector<std::string>& holders, const std::vector<std::string>& aliases);
+  absl::Status ReleaseGraph(const std::string& id, const std::vector<std::string>& holders,
+                            const std::vector<std::string>& aliases);
 
  private:
   using Argument = std::variant<std::string_view, double, int64_t>;

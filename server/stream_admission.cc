@@ -15,11 +15,12 @@ constexpr absl::Duration kSettlingPoll = absl::Milliseconds(20);
 
 // Null if the stream has to be placed anew.
 absl::StatusOr<std::unique_ptr<Tenancy>> Reclaim(const v1::OpenStreamRequest::Resume& resume,
-                                                 const Account& client, const std::shared_ptr<CallHandle>& call,
+                                                 const Account& client,
+                                                 const std::shared_ptr<CallHandle>& call,
                                                  const StreamServices& services) {
   if (resume.epoch() < 1 || resume.epoch() > kMaxResumedEpoch) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("resume.epoch is %d; it must be that of the stream's newest placement", resume.epoch()));
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "resume.epoch is %d; it must be that of the stream's newest placement", resume.epoch()));
   }
   while (!services.inheritance.Settled(resume.stream_id())) {
     if (call->interrupted()) return absl::UnavailableError("the call ended before the workers had come back");
@@ -62,7 +63,8 @@ absl::StatusOr<std::unique_ptr<Tenancy>> Prepare(const v1::OpenStreamRequest::Op
 absl::StatusOr<std::unique_ptr<Tenancy>> AdmitStream(const v1::OpenStreamRequest::Open& open, Account& client,
                                                      const std::shared_ptr<CallHandle>& call,
                                                      const StreamServices& services) {
-  if (open.client_host().size() > kKiB) return absl::InvalidArgumentError("client_host is past the limit of 1 KiB");
+  if (open.client_host().size() > kKiB)
+    return absl::InvalidArgumentError("client_host is past the limit of 1 KiB");
   std::unique_ptr<Tenancy> tenancy;
   if (open.has_resume()) {
     TW_ASSIGN_OR_RETURN(tenancy, Reclaim(open.resume(), client, call, services));

@@ -12,8 +12,6 @@
 #include "core/base/names.h"
 #include "core/rpc/convert.h"
 #include "core/telemetry/log.h"
-#include "server/deployment.h"
-#include "server/plugins.h"
 
 namespace tilewire::server {
 namespace {
@@ -42,22 +40,21 @@ std::vector<std::string> LiveNames(const Members& members) {
 // All on the call's own thread.
 class StreamSession {
  public:
-  StreamSession(std::shared_ptr<OpenStreamCall> call, Registry& registry, Planning& planning,
-                CheckedSpec spec, absl::Duration failover_wait, Activity::StreamMeter& meter)
+  StreamSession(std::shared_ptr<OpenStreamCall> call, const Caller& caller, const StreamServices& services,
+                std::unique_ptr<Tenancy> tenancy, Activity::StreamMeter& meter)
       : call_(std::move(call)),
-        registry_(registry),
-        failover_wait_(failover_wait),
+        registry_(services.registry),
+        failover_wait_(services.options.failover_wait),
         meter_(meter),
-        spec_(std::move(spec)),
-        booking_(planning, spec_, call_),
-        told_guaranteed_(spec_.request.guaranteed) {
+        tenancy_(std::move(tenancy)),
+        terms_{caller, services.options.ticket_lifetime, tenancy_->record} {
     registry_.Subscribe(call_);
   }
   ~StreamSession() { registry_.Unsubscribe(call_); }
 
-  absl::Status Run() {
-    TW_ASSIGN_OR_RETURN(current_, Place());
-    Announce(LogLevel::kDebug, "opened", /*graceful=*/false);
+  // `resumed_epoch` is 0 for a new stream.
+  absl::Status Run(int resumed_epoch) {
+    TW_RETURN_IF_ERROR(resumed_epoch == 0 ? Open() : Resume(resumed_epoch));
     while (true) {
       TW_RETURN_IF_ERROR(FollowTheCluster());
       const absl::StatusOr<std::optional<v1::OpenStreamRequest>> message = call_->Receive();
@@ -68,6 +65,34 @@ class StreamSession {
   }
 
  private:
+  absl::Status Open() {
+    TW_ASSIGN_OR_RETURN(current_, Place());
+    Announce(LogLevel::kDebug, "opened", /*graceful=*/false);
+    return absl::OkStatus();
+  }
+
+  absl::Status Resume(int epoch) {
+    last_epoch_ = epoch;
+    told_guaranteed_ =
+        current_ && current_->guaranteed();  // Its client took it for lost when the call broke.
+    if (current_) {
+      AnnounceResumption();
+    } else {
+      booking_.MarkRunning();
+      TW_RETURN_IF_ERROR(Recover("its call to the coordinator broke"));
+    }
+    if (spec_.request.guaranteed) meter_.OnGuarantee(told_guaranteed_);
+    return absl::OkStatus();
+  }
+
+  void AnnounceResumption() {
+    Log(LogLevel::kInfo, "a stream's client is back", {.stream = id_, .epoch = last_epoch_});
+    meter_.OnPlaced(current_->placement().plan(), spec_.request.guaranteed, /*graceful=*/true);
+    v1::OpenStreamResponse response;
+    response.mutable_resumed()->set_guaranteed(told_guaranteed_);
+    call_->Send(std::move(response));
+  }
+
   absl::Status Handle(const v1::OpenStreamRequest& message) {
     if (message.has_link_lost()) return OnLinkLost(message.link_lost());
     if (message.has_measured()) return OnMeasured(message.measured());
@@ -195,6 +220,9 @@ class StreamSession {
     const std::string message = cause + ", and " + why;
     Log(LogLevel::kWarning, "a stream ended: " + message, {.stream = id_});
     meter_.OnAbandoned();
+    v1::OpenStreamResponse response;
+    response.mutable_abandoned();
+    call_->Send(std::move(response));
     return absl::UnavailableError(message);
   }
 
@@ -209,13 +237,16 @@ class StreamSession {
       if (keep_guarantee && !staffed->plan.guaranteed) {
         return absl::ResourceExhaustedError("the move would cost it its guarantee");
       }
-      auto deployment =
-          std::make_unique<Deployment>(registry_, EpochKey(id_, ++last_epoch_), spec_, *staffed, call_);
+      TW_RETURN_IF_ERROR(ReserveMemory(staffed->plan.memory_bytes));
+      auto deployment = std::make_unique<Deployment>(registry_, EpochKey(id_, ++last_epoch_), spec_, *staffed,
+                                                     terms_, call_);
       while (!deployment->AllAnswered() && !deployment->FirstRefusal()) TW_RETURN_IF_ERROR(call_->Sleep());
       const std::optional<Deployment::Refusal> refusal = deployment->FirstRefusal();
       if (!refusal) {
         std::move(undo).Cancel();
         booking_.Keep();
+        placed_ = true;
+        tenancy_->entry.AddTicket(Sha256Hex(deployment->placement().ticket()));
         return deployment;
       }
       refused = refusal->status;
@@ -224,8 +255,16 @@ class StreamSession {
     }
   }
 
+  // A move may need more than the stream had, and is no reason to end it.
+  absl::Status ReserveMemory(int64_t bytes) {
+    if (!placed_) return tenancy_->lease.Reserve(bytes);
+    tenancy_->lease.Assume(bytes);
+    return absl::OkStatus();
+  }
+
   // Does without every worker that the client has blamed; failing that, without the last; failing that, none.
   absl::StatusOr<Staffed> ProposeAroundOutages(const Members& unwilling) {
+    const Account::Stopwatch stopwatch(terms_.caller.account);
     Members all_blamed = unwilling;
     for (const auto& [member, outage] : outages_) all_blamed.push_back(member);
     Members last_blamed = unwilling;
@@ -254,14 +293,16 @@ class StreamSession {
   Registry& registry_;
   const absl::Duration failover_wait_;
   Activity::StreamMeter& meter_;
-  const std::string id_ = RandomToken();
-  const CheckedSpec spec_;
-  Planning::Booking
-      booking_;  // Outlasts the epochs, so that no room is offered before the workers have freed it.
-  bool told_guaranteed_;
+  const std::unique_ptr<Tenancy> tenancy_;
+  const Terms terms_;
+  const std::string& id_ = tenancy_->entry.id();
+  const CheckedSpec& spec_ = tenancy_->spec;
+  Planning::Booking& booking_ = tenancy_->booking;
+  std::unique_ptr<Deployment>& current_ = tenancy_->current;
+  bool placed_ = current_ != nullptr;
+  bool told_guaranteed_ = spec_.request.guaranteed;
   int last_epoch_ = 0;
   int64_t seen_version_ = -1;
-  std::unique_ptr<Deployment> current_;
   std::vector<std::unique_ptr<Deployment>>
       retiring_;  // Left gracefully; the client is finishing frames there.
   std::map<std::shared_ptr<Member>, Outage> outages_;
@@ -270,15 +311,13 @@ class StreamSession {
 
 }  // namespace
 
-absl::Status ServeOpenStream(const std::shared_ptr<OpenStreamCall>& call, Registry& registry,
-                             Planning& planning, const GraphStore& store, absl::Duration failover_wait,
-                             Activity::StreamMeter& meter) {
+absl::Status ServeOpenStream(const std::shared_ptr<OpenStreamCall>& call, const Caller& caller,
+                             const StreamServices& services, Activity::StreamMeter& meter) {
   TW_ASSIGN_OR_RETURN(const v1::OpenStreamRequest first, call->ReceiveFirst());
   if (!first.has_open()) return absl::InvalidArgumentError("the first message must be `open`");
-  TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry));
-  TW_ASSIGN_OR_RETURN(CheckedSpec spec,
-                      CheckSpec(first.open().spec(), first.open().client_host(), store, plugins));
-  return StreamSession(call, registry, planning, std::move(spec), failover_wait, meter).Run();
+  TW_ASSIGN_OR_RETURN(std::unique_ptr<Tenancy> tenancy,
+                      AdmitStream(first.open(), caller.account, call, services));
+  return StreamSession(call, caller, services, std::move(tenancy), meter).Run(first.open().resume().epoch());
 }
 
 }  // namespace tilewire::server

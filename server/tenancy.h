@@ -24,7 +24,8 @@ struct Tenancy {
   const CheckedSpec spec;
   Roster::Entry entry;
   Account::Lease lease;
-  Planning::Booking booking;  // Outlasts the epochs, so that no room is offered before the workers have freed it.
+  Planning::Booking
+      booking;  // Outlasts the epochs, so that no room is offered before the workers have freed it.
   cluster::v1::StreamRecord record;  // For the next coordinator. Each epoch adds its ticket and its chart.
   std::unique_ptr<Deployment> current;
 };

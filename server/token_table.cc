@@ -25,7 +25,8 @@ bool ParseBytes(const std::string& text, int64_t* bytes) {
   const auto* unit = std::ranges::find_if(
       kUnits, [&](const auto& candidate) { return absl::EndsWithIgnoreCase(text, candidate.first); });
   double count = 0;
-  if (!absl::SimpleAtod(text.substr(0, text.size() - std::string_view(unit->first).size()), &count)) return false;
+  if (!absl::SimpleAtod(text.substr(0, text.size() - std::string_view(unit->first).size()), &count))
+    return false;
   const double total = count * unit->second;
   const bool in_range = total == 0 || (total >= 1 && total <= kMaxBytes);  // False for NaN.
   if (in_range) *bytes = static_cast<int64_t>(total);
@@ -33,7 +34,8 @@ bool ParseBytes(const std::string& text, int64_t* bytes) {
 }
 
 bool ParseLimit(const std::string& word, ClientLimits& limits) {
-  const auto [key, value] = std::pair<std::string, std::string>(absl::StrSplit(word, absl::MaxSplits('=', 1)));
+  const auto [key, value] =
+      std::pair<std::string, std::string>(absl::StrSplit(word, absl::MaxSplits('=', 1)));
   if (key == "streams") return absl::SimpleAtoi(value, &limits.streams) && limits.streams >= 0;
   if (key == "graphs") return absl::SimpleAtoi(value, &limits.graphs) && limits.graphs >= 0;
   if (key == "memory") return ParseBytes(value, &limits.memory_bytes);
@@ -54,8 +56,8 @@ absl::Status AddLine(const std::vector<std::string>& words, const ClientLimits& 
   ClientLimits& limits = table.limits.try_emplace(words[1], defaults).first->second;
   for (size_t i = 3; i < words.size(); ++i) {
     if (ParseLimit(words[i], limits)) continue;
-    return absl::InvalidArgumentError(
-        absl::StrFormat("word %d is not a limit such as streams=8, graphs=100, compile=20s or memory=2GiB", i + 1));
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "word %d is not a limit such as streams=8, graphs=100, compile=20s or memory=2GiB", i + 1));
   }
   return absl::OkStatus();
 }
@@ -71,17 +73,22 @@ absl::StatusOr<TokenTable> ParseTokenTable(const std::string& text, const Client
         absl::StrSplit(line.substr(0, line.find('#')), absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words.empty()) continue;
     const absl::Status status = AddLine(words, defaults, table);
-    if (!status.ok()) return WithContext(status, absl::StrFormat("line %d of the coordinator's tokens", number));
+    if (!status.ok())
+      return WithContext(status, absl::StrFormat("line %d of the coordinator's tokens", number));
   }
   if (!table.holders.empty()) return table;
   return absl::InvalidArgumentError(
-      "the coordinator's credentials list no tokens; give it DIR/server of 'tilewire credentials DIR', or set "
+      "the coordinator's credentials list no tokens; give it DIR/server of 'tilewire credentials DIR', or "
+      "set "
       "TILEWIRE_TOKENS");
 }
 
 absl::Status CheckHolderName(const std::string& name) {
-  const auto fits = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || c == '@'; };
-  if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, fits)) return absl::OkStatus();
+  const auto fits = [](char c) {
+    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || c == '@';
+  };
+  if (!name.empty() && name.size() <= kMaxNameBytes && std::ranges::all_of(name, fits))
+    return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrFormat("a name must have 1 to %d letters, digits and .-_@ and nothing else", kMaxNameBytes));
 }

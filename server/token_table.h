@@ -17,7 +17,7 @@ struct TokenTable {
     std::string name;
   };
 
-  std::map<std::string, Holder> holders;  // By token. One name may have several, while they are rotated.
+  std::map<std::string, Holder> holders;       // By token. One name may have several, while they are rotated.
   std::map<std::string, ClientLimits> limits;  // By client.
 };
 

@@ -32,7 +32,8 @@ constexpr absl::Duration kNameClashGrace = absl::Seconds(5);
 // Whether trying again cannot help. A worker that has joined before may fail a probe while a partition heals.
 bool IsFinal(const absl::Status& status, bool ever_joined) {
   return !ever_joined && (absl::IsFailedPrecondition(status) || absl::IsInvalidArgument(status) ||
-                          absl::IsUnimplemented(status) || absl::IsPermissionDenied(status));
+                          absl::IsUnimplemented(status) || absl::IsPermissionDenied(status) ||
+                          absl::IsUnauthenticated(status));
 }
 
 }  // namespace
@@ -112,7 +113,8 @@ void Membership::Run() {
 
 // Returns why the call ended.
 absl::Status Membership::JoinOnce() {
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel, rpc::Dial(server_, kDialTimeout));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel,
+                      rpc::Dial(server_, kDialTimeout, credentials_));
   Call call(channel);
   const JoinRequest first = member_.Introduce();
   {

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
+#include "core/rpc/credentials.h"
 #include "tilewire/cluster/v1/cluster.pb.h"
 
 namespace tilewire::worker {
@@ -20,12 +21,13 @@ class Membership {
   class Member {
    public:
     virtual ~Member() = default;
-    virtual cluster::v1::JoinRequest Introduce() const = 0;
+    virtual cluster::v1::JoinRequest Introduce() = 0;
     virtual cluster::v1::Heartbeat Beat() = 0;  // Never on two threads at once.
     virtual void OnResponse(const cluster::v1::JoinResponse& response) = 0;
   };
 
-  Membership(std::string server, Member& member) : server_(std::move(server)), member_(member) {}
+  Membership(std::string server, rpc::Credentials credentials, Member& member)
+      : server_(std::move(server)), credentials_(std::move(credentials)), member_(member) {}
   ~Membership() { Leave(); }
 
   void Start();
@@ -54,6 +56,7 @@ class Membership {
   bool AwaitTurn(cluster::v1::JoinRequest& request);
 
   const std::string server_;
+  const rpc::Credentials credentials_;
   Member& member_;
   std::thread thread_;
 

@@ -6,11 +6,12 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/notification.h"
-#include "core/base/crypto.h"
+#include "absl/time/clock.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/telemetry/log.h"
 #include "graph/program.h"
+#include "tilewire/cluster/v1/cluster.pb.h"
 
 namespace tilewire::worker {
 namespace {
@@ -103,6 +104,8 @@ absl::StatusOr<std::unique_ptr<Stream>> Stream::Open(const cluster::v1::Deploy& 
   std::unique_ptr<Stream> stream(new Stream(std::move(deployment), resources));
   TW_RETURN_IF_ERROR(stream->Compile());
   if (resources.metrics) resources.metrics->AddCompile(Clock::now() - begun);
+  stream->tickets_ = {deploy.ticket(), deploy.token_proof(), deploy.peer_ticket(),
+                      absl::Now() + absl::FromChrono(ReadSpan(deploy.ticket_lifetime()))};
   return stream;
 }
 
@@ -197,9 +200,7 @@ void Stream::Accept(transport::Caller caller) {
 }
 
 absl::StatusOr<Party> Stream::Admit(const v1::Hello& hello) {
-  if (!SameSecret(hello.ticket(), deployment_.ticket)) {
-    return absl::PermissionDeniedError("wrong ticket; use the one in the stream's placement");
-  }
+  TW_RETURN_IF_ERROR(tickets_.Check(hello, absl::Now()));
   const auto& parties = deployment_.parties;
   const auto party = static_cast<Party>(
       std::ranges::find(parties, hello.from_worker(), &v1::WorkerEndpoint::name) - parties.begin());
@@ -241,11 +242,12 @@ void Stream::DialPeers(v1::Welcome& welcome) {
     v1::Hello hello;
     hello.set_stream_id(deployment_.stream_id);
     hello.set_epoch(deployment_.epoch);
-    hello.set_ticket(deployment_.ticket);
+    hello.set_ticket(tickets_.peer);
     hello.set_instance(peer.instance());
     hello.set_from_worker(resources_.name);
     if (gpu_ && resources_.shared_memory) gpu_->Offer(party, hello);
-    return transport::DialWorker(peer, hello, {resources_.shared_memory, kPeerDialTimeout});
+    return transport::DialWorker(peer, hello,
+                                 {resources_.shared_memory, kPeerDialTimeout, resources_.credentials});
   };
   std::map<Party, std::future<absl::StatusOr<transport::Dialled>>> calls;
   for (Party peer = kSelf + 1; peer < std::ssize(deployment_.parties); ++peer) {
@@ -324,12 +326,11 @@ bool Stream::HasClient() {
   return has_called_[kClient];
 }
 
-void Stream::AwaitEnd(absl::Duration client_timeout) {
+void Stream::AwaitEnd() {
   const auto called = [this]() ABSL_SHARED_LOCKS_REQUIRED(mu_) { return ended_ || has_called_[kClient]; };
-  const bool in_time = mu_.LockWhenWithTimeout(absl::Condition(&called), client_timeout);
+  const bool in_time = mu_.LockWhenWithDeadline(absl::Condition(&called), tickets_.expiry);
   mu_.Unlock();
-  if (!in_time)
-    End(GoodbyeFor(absl::NotFoundError("the stream was freed because no client linked to it in time")));
+  if (!in_time) End(GoodbyeFor(TicketExpired()));
   absl::MutexLock lock(&mu_, absl::Condition(&ended_));
   const std::string& reason = goodbye_.status().message();
   Log(LogLevel::kDebug, "a stream ended: " + (reason.empty() ? "its client closed it" : reason),

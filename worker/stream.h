@@ -14,6 +14,7 @@
 #include "worker/frame_table.h"
 #include "worker/gpu_stream.h"
 #include "worker/plugins/plugin_host.h"
+#include "worker/tickets.h"
 
 namespace tilewire::inference {
 class ModelHost;
@@ -25,6 +26,7 @@ namespace tilewire::worker {
 struct Resources {
   const std::string name;
   const bool shared_memory;
+  const rpc::Credentials credentials;
   const std::unique_ptr<Backend> backend;
   const std::shared_ptr<const device::Accelerator> accelerator;  // Null for a CPU.
   cuda::CudaBackend* const gpu;                                  // The back end, if it is one,
@@ -59,8 +61,8 @@ class Stream {
 
   bool HasClient();
 
-  // Returns once it has ended, and ends it if no client has called within `client_timeout`.
-  void AwaitEnd(absl::Duration client_timeout);
+  // Returns once it has ended, and ends it if no client has called when its tickets expire.
+  void AwaitEnd();
 
  private:
   class Connection;
@@ -85,6 +87,7 @@ class Stream {
   Resources& resources_;
   Reservation reservation_;
   Deployment deployment_;  // Constant once `Open` has returned.
+  Tickets tickets_;        // Likewise.
   ImageStore store_;
   std::unique_ptr<GpuStream> gpu_;  // Null without a GPU. Constant once `Open` has returned.
   ClientIntake intake_;

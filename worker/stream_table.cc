@@ -2,38 +2,40 @@
 
 #include <vector>
 
+#include "core/base/cpu_time.h"
+#include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/transport/process.h"
-#include "tilewire/cluster/v1/cluster.pb.h"
 #include "worker/protection.h"
 
 namespace tilewire::worker {
 
-void StreamTable::Deploy(const cluster::v1::Deploy& deploy, std::function<void(const absl::Status&)> answer) {
-  if (const absl::Status claimed = Claim({deploy.stream_id(), deploy.epoch()}); !claimed.ok())
-    return answer(claimed);
+void StreamTable::Deploy(const cluster::v1::Deploy& deploy, Answer answer) {
+  if (const absl::Status claimed = Claim(deploy); !claimed.ok()) return answer(claimed, absl::ZeroDuration());
   threads_.Spawn([this, deploy, answer = std::move(answer)] { Serve(deploy, answer); });
 }
 
-absl::Status StreamTable::Claim(const Key& key) {
+absl::Status StreamTable::Claim(const cluster::v1::Deploy& deploy) {
   absl::MutexLock lock(&mu_);
   if (draining_) return absl::UnavailableError("the worker is stopping, and takes no new streams");
-  if (!entries_.try_emplace(key).second) return absl::AlreadyExistsError("the stream was deployed twice");
+  Entry entry{.guaranteed = deploy.guaranteed(), .record = deploy.record()};
+  if (!entries_.try_emplace({deploy.stream_id(), deploy.epoch()}, std::move(entry)).second)
+    return absl::AlreadyExistsError("the stream was deployed twice");
   return absl::OkStatus();
 }
 
-void StreamTable::Serve(const cluster::v1::Deploy& deploy,
-                        const std::function<void(const absl::Status&)>& answer) {
+void StreamTable::Serve(const cluster::v1::Deploy& deploy, const Answer& answer) {
   // Compiling takes far longer than the slack that admission leaves.
   if (resources_.pool.HasGuarantees()) LowerThreadPriority();
   const Key key{deploy.stream_id(), deploy.epoch()};
+  const auto spent = [begun = ThreadTime()] { return absl::FromChrono(ThreadTime() - begun); };
   if (const absl::StatusOr<std::shared_ptr<Stream>> stream = Open(key, deploy); stream.ok()) {
-    answer(absl::OkStatus());
-    (*stream)->AwaitEnd(client_timeout_);
+    answer(absl::OkStatus(), spent());
+    (*stream)->AwaitEnd();
     absl::MutexLock lock(&mu_);
     entries_.at(key).stream = nullptr;
   } else {
-    answer(stream.status());
+    answer(stream.status(), spent());
   }
   Remove(key);
 }
@@ -43,7 +45,7 @@ absl::StatusOr<std::shared_ptr<Stream>> StreamTable::Open(const Key& key, const 
   absl::MutexLock lock(&mu_);
   Entry& entry = entries_.at(key);
   TW_RETURN_IF_ERROR(entry.released);
-  if (entry.guaranteed) stream->SetGuaranteed(*entry.guaranteed);
+  stream->SetGuaranteed(entry.guaranteed);
   return entry.stream = stream;
 }
 
@@ -72,6 +74,29 @@ void StreamTable::ReleaseUnlinked() {
   for (const auto& [stream_id, epoch] : keys) Release(stream_id, epoch);
 }
 
+void StreamTable::ListKept(cluster::v1::JoinRequest& first) {
+  size_t room = kMaxMessageBytes / 2;
+  absl::MutexLock lock(&mu_);
+  for (auto& [key, entry] : entries_) {
+    entry.kept = entry.stream != nullptr && entry.stream->HasClient();
+    if (!entry.kept) continue;
+    cluster::v1::KeptStream& kept = *first.add_kept_streams();
+    kept.set_stream_id(key.first);
+    kept.set_epoch(key.second);
+    kept.set_guaranteed(entry.guaranteed);
+    if (entry.record.size() > room) continue;
+    kept.set_record(entry.record);
+    room -= entry.record.size();
+  }
+}
+
+void StreamTable::ListKept(cluster::v1::Heartbeat& beat) const {
+  absl::MutexLock lock(&mu_);
+  for (const auto& [key, entry] : entries_) {
+    if (entry.kept) beat.add_kept_streams(key.first);
+  }
+}
+
 void StreamTable::SetGuaranteed(const std::string& stream_id, int epoch, bool guaranteed) {
   absl::MutexLock lock(&mu_);
   for (auto& [key, entry] : entries_) {
@@ -98,8 +123,8 @@ void StreamTable::Accept(transport::Caller caller) {
     if (entry != entries_.end()) stream = entry->second.stream;
   }
   if (stream != nullptr) return stream->Accept(std::move(caller));
-  caller.link->Close(
-      transport::GoodbyeFor(absl::NotFoundError("the worker has no such stream, or has freed it")));
+  caller.link->Close(transport::GoodbyeFor(
+      absl::NotFoundError("the worker has no such stream: it was closed, or its ticket expired")));
 }
 
 void StreamTable::StartDraining() {

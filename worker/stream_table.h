@@ -4,12 +4,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/synchronization/mutex.h"
 #include "core/base/thread_group.h"
+#include "tilewire/cluster/v1/cluster.pb.h"
 #include "worker/stream.h"
 
 namespace tilewire::worker {
@@ -17,16 +17,21 @@ namespace tilewire::worker {
 // Thread-safe.
 class StreamTable {
  public:
-  StreamTable(Resources& resources, absl::Duration client_timeout)
-      : resources_(resources), client_timeout_(client_timeout) {}
+  using Answer = std::function<void(const absl::Status&, absl::Duration compile_time)>;
+
+  explicit StreamTable(Resources& resources) : resources_(resources) {}
 
   // Returns at once. `answer` is called once, maybe from another thread.
-  void Deploy(const cluster::v1::Deploy& deploy, std::function<void(const absl::Status&)> answer);
+  void Deploy(const cluster::v1::Deploy& deploy, Answer answer);
 
   void Release(const std::string& stream_id, int epoch);
 
   // For a worker that joins again: the coordinator has given these up, so no client will come for them.
   void ReleaseUnlinked();
+
+  // Tells a coordinator that it joins of the streams that have clients, and then which of those remain.
+  void ListKept(cluster::v1::JoinRequest& first);
+  void ListKept(cluster::v1::Heartbeat& beat) const;
 
   // An empty id means every stream.
   void SetGuaranteed(const std::string& stream_id, int epoch, bool guaranteed);
@@ -49,17 +54,18 @@ class StreamTable {
   struct Entry {
     std::shared_ptr<Stream> stream;  // Null while it is compiled and while it is freed.
     absl::Status released;           // If it is not ok, why the stream is no longer wanted.
-    std::optional<bool> guaranteed;  // The coordinator's last word, which may come before the stream is open.
+    bool guaranteed = false;         // The coordinator's last word, which may come before the stream is open.
+    std::string record;
+    bool kept = false;
   };
 
-  absl::Status Claim(const Key& key);
-  void Serve(const cluster::v1::Deploy& deploy, const std::function<void(const absl::Status&)>& answer);
+  absl::Status Claim(const cluster::v1::Deploy& deploy);
+  void Serve(const cluster::v1::Deploy& deploy, const Answer& answer);
   absl::StatusOr<std::shared_ptr<Stream>> Open(const Key& key, const cluster::v1::Deploy& deploy);
   void End(const Key& key, const absl::Status& reason);
   void Remove(const Key& key);
 
   Resources& resources_;
-  const absl::Duration client_timeout_;
 
   mutable absl::Mutex mu_;
   std::map<Key, Entry> entries_ ABSL_GUARDED_BY(mu_);

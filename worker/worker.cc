@@ -11,6 +11,7 @@
 #include "core/rpc/convert.h"
 #include "core/rpc/endpoint.h"
 #include "core/rpc/status.h"
+#include "core/rpc/tls.h"
 #include "core/telemetry/log.h"
 #include "core/transport/listener.h"
 #include "graph/wire/op_proto.h"
@@ -57,6 +58,8 @@ absl::Status Settle(WorkerOptions& options) {
   if (options.memory_budget_bytes == 0) options.memory_budget_bytes = UsableMemoryBytes() / 2;
   for (const std::string& label : options.labels) TW_RETURN_IF_ERROR(CheckName("label", label));
   TW_RETURN_IF_ERROR(CheckName("name", options.name));
+  if (options.credentials.secure())
+    TW_RETURN_IF_ERROR(rpc::CheckCertificate(options.credentials, rpc::kWorkerCertificateName));
   return rpc::CheckAddress(options.server);
 }
 
@@ -106,6 +109,7 @@ class Daemon final : public Worker, private Membership::Member {
         resources_{
             .name = options.name,
             .shared_memory = options.shared_memory,
+            .credentials = options.credentials,
             .backend = std::move(engine.backend),
             .accelerator = std::move(engine.accelerator),
             .gpu = engine.gpu,
@@ -117,8 +121,8 @@ class Daemon final : public Worker, private Membership::Member {
             .metrics = options.metrics_listen.empty()
                            ? nullptr
                            : Metrics::Make(options.name, options.target, engine.simulator != nullptr)},
-        streams_(resources_, options.client_timeout),
-        membership_(options.server, *this) {}
+        streams_(resources_),
+        membership_(options.server, options.credentials, *this) {}
 
   ~Daemon() override {
     if (resources_.metrics) resources_.metrics->StopServing();
@@ -135,7 +139,8 @@ class Daemon final : public Worker, private Membership::Member {
                                                .insecure = options.insecure,
                                                .instance = endpoint.instance(),
                                                .shared_memory = options.shared_memory,
-                                               .socket_dir = options.socket_dir};
+                                               .socket_dir = options.socket_dir,
+                                               .credentials = options.credentials};
     TW_ASSIGN_OR_RETURN(listener_, transport::Listener::Start(listening, [this](transport::Caller caller) {
                           streams_.Accept(std::move(caller));
                         }));
@@ -229,9 +234,10 @@ class Daemon final : public Worker, private Membership::Member {
     message.set_memory_used_bytes(resources_.budget.used_bytes);
   }
 
-  cluster::v1::JoinRequest Introduce() const override {
+  cluster::v1::JoinRequest Introduce() override {
     cluster::v1::JoinRequest request;
     FillState(*request.mutable_register_() = info_);
+    streams_.ListKept(request);
     for (const auto plugins = resources_.plugins->Ops(); const ops::OpDef& op : plugins->ops()) {
       request.mutable_register_()->add_plugin_ops(op.name);
       *request.add_plugin_ops() = graph::ToProto(op);
@@ -251,6 +257,7 @@ class Daemon final : public Worker, private Membership::Member {
   cluster::v1::Heartbeat Beat() override {
     cluster::v1::Heartbeat beat;
     FillState(beat);
+    streams_.ListKept(beat);
     *beat.mutable_busy_time() = rpc::ToProto(absl::FromChrono(resources_.pool.busy_time()));
     if (!resources_.accelerator)
       beat.set_foreign_cores(foreign_load_.Read(ProcessTime() + resources_.plugins->busy_time()));
@@ -277,10 +284,12 @@ class Daemon final : public Worker, private Membership::Member {
     cluster::v1::JoinRequest answer;
     answer.mutable_deployed()->set_stream_id(order.deploy().stream_id());
     answer.mutable_deployed()->set_epoch(order.deploy().epoch());
-    streams_.Deploy(order.deploy(), [this, answer](const absl::Status& status) mutable {
-      *answer.mutable_deployed()->mutable_status() = rpc::ToProto(status);
-      membership_.Answer(answer);
-    });
+    streams_.Deploy(order.deploy(),
+                    [this, answer](const absl::Status& status, absl::Duration compile_time) mutable {
+                      *answer.mutable_deployed()->mutable_compile_time() = rpc::ToProto(compile_time);
+                      *answer.mutable_deployed()->mutable_status() = rpc::ToProto(status);
+                      membership_.Answer(answer);
+                    });
   }
 
   void Validate(const cluster::v1::Validate& order) {

@@ -33,7 +33,6 @@ struct WorkerOptions {
   std::string socket_dir;           // For peers in other containers. Empty for an abstract socket.
   int64_t memory_budget_bytes = 0;  // 0 for half of what the host or the cgroup has.
   std::string vector_unit;          // Empty for the host's widest.
-  absl::Duration client_timeout = absl::Seconds(30);  // A stream that no client links to by then is freed.
   bool calibrate = true;  // Measures its speed before it joins. Otherwise the planner assumes a typical core.
   double watts = 0;       // Of one busy thread. 0 leaves it to the planner.
   std::string queue_order = "edf";  // Or "fifo", for experiments: guarantees do not hold under it.

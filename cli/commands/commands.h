@@ -16,6 +16,8 @@ Command ServerCommand();
 Command WorkerCommand();
 Command StatusCommand();
 Command UpCommand();
+Command CredentialsCommand();
+Command HealthCommand();
 Command PrivateCommand();
 
 }  // namespace tilewire::cli

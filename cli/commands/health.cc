@@ -47,7 +47,8 @@ absl::Status Ask(const std::shared_ptr<grpc::Channel>& channel, absl::Time deadl
   events.Next(&tag, &ok);
   TW_RETURN_IF_ERROR(rpc::FromGrpc(status));
   grpc::Slice bytes;
-  const bool serving = response.DumpToSingleSlice(&bytes).ok() && std::string(bytes.begin(), bytes.end()) == kServing;
+  const bool serving =
+      response.DumpToSingleSlice(&bytes).ok() && std::string(bytes.begin(), bytes.end()) == kServing;
   return serving ? absl::OkStatus() : absl::UnavailableError("it is stopping");
 }
 

@@ -1,5 +1,6 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/credentials_flag.h"
 #include "cli/daemon_flags.h"
 #include "cli/signals.h"
 #include "core/base/status_macros.h"
@@ -15,10 +16,11 @@ itself: start workers with 'tilewire worker', or both at once with 'tilewire up'
 Examples:
   tilewire server
   tilewire server --state-dir /var/lib/tilewire --require-protected
-  tilewire server --listen 0.0.0.0:7470 --insecure)";
+  tilewire server --listen 0.0.0.0:7470 --credentials secrets/server --client-streams 16)";
 
 struct ServerFlags {
   server::CoordinatorOptions options;
+  std::string credentials;
   LogFlags log;
 };
 
@@ -30,7 +32,9 @@ absl::Status Serve(const ServerFlags& flags) {
   }
   StopSignal stop;
   TW_RETURN_IF_ERROR(flags.log.Apply());
-  TW_ASSIGN_OR_RETURN(const auto coordinator, server::Coordinator::Start(flags.options));
+  server::CoordinatorOptions options = flags.options;
+  TW_ASSIGN_OR_RETURN(options.credentials, rpc::LoadCredentials(flags.credentials));
+  TW_ASSIGN_OR_RETURN(const auto coordinator, server::Coordinator::Start(options));
   Print("listening on " + coordinator->address() + "\n").IgnoreError();
   stop.Wait();
   return absl::OkStatus();
@@ -38,6 +42,14 @@ absl::Status Serve(const ServerFlags& flags) {
 
 Flag TimeFlag(const std::string& name, absl::Duration* target, const std::string& help) {
   return {name, target, "TIME", help + " (default: " + absl::FormatDuration(*target) + ")"};
+}
+
+Flags LimitFlags(server::ClientLimits& limits) {
+  return {
+      {"--client-streams", &limits.streams, "N", "The streams that a client may have open"},
+      {"--client-graphs", &limits.graphs, "N", "The graphs that it may store"},
+      {"--client-compile-time", &limits.compile_time, "TIME", "The compiling that it may cause in a minute"},
+      {"--client-memory", ByteSize{&limits.memory_bytes}, "SIZE", "What its streams may reserve on workers"}};
 }
 
 }  // namespace
@@ -49,6 +61,9 @@ Command ServerCommand() {
       "server", "Start a coordinator", kNotes,
       Join({ListenFlags(&options.listen, &options.insecure),
             MetricsFlags(&options.metrics_listen),
+            {CredentialsFlag(&flags->credentials), TimeFlag("--ticket-lifetime", &options.ticket_lifetime,
+                                                            "How long a client has to link to its workers")},
+            LimitFlags(options.client_limits),
             PlanningFlags(options),
             {TimeFlag("--heartbeat-period", &options.heartbeat_period, "How often workers report"),
              TimeFlag("--heartbeat-timeout", &options.heartbeat_timeout,

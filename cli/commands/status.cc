@@ -10,6 +10,7 @@
 #include "cli/cluster.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/credentials_flag.h"
 #include "cli/json.h"
 #include "cli/signals.h"
 #include "core/base/names.h"
@@ -37,6 +38,7 @@ constexpr char kClearScreen[] = "\x1b[H\x1b[J";
 
 struct StatusFlags {
   std::string server = client::kDefaultServer;
+  std::string credentials;
   bool json = false;
   bool watch = false;
   absl::Duration interval = absl::Seconds(1);
@@ -161,8 +163,10 @@ absl::Status Watch(const StatusFlags& flags, v1::VisionGraph::Stub& coordinator,
 absl::Status Status(const StatusFlags& flags) {
   std::optional<StopSignal> stop;
   if (flags.watch) stop.emplace();
-  TW_RETURN_IF_ERROR(ConnectTo(flags.server).status());  // For its errors; a `Client` hides the activity.
-  TW_ASSIGN_OR_RETURN(const auto channel, rpc::Dial(flags.server, kPatience));
+  // For its errors; a `Client` hides the activity.
+  TW_RETURN_IF_ERROR(ConnectTo(flags.server, flags.credentials).status());
+  TW_ASSIGN_OR_RETURN(const rpc::Credentials credentials, rpc::LoadCredentials(flags.credentials));
+  TW_ASSIGN_OR_RETURN(const auto channel, rpc::Dial(flags.server, kPatience, credentials));
   v1::VisionGraph::Stub coordinator(channel);
   if (flags.watch) return Watch(flags, coordinator, *stop);
   TW_ASSIGN_OR_RETURN(const v1::ListWorkersResponse cluster, Ask(coordinator));
@@ -181,6 +185,7 @@ Command StatusCommand() {
       "List a cluster's workers and their load",
       kNotes,
       {{"--server", &flags->server, "ADDR", "The coordinator's HOST:PORT (default: " + flags->server + ")"},
+       CredentialsFlag(&flags->credentials),
        {"--json", &flags->json, "", "Print one JSON object"},
        {"-w,--watch", &flags->watch, "", "Keep reporting, with the streams' rates and latencies"},
        {"--interval", &flags->interval, "TIME", "Between reports of --watch (default: 1s)"}},

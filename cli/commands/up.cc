@@ -37,6 +37,7 @@ struct UpFlags {
   plugins::PluginOptions plugins;
   bool calibrate = true;
   server::CoordinatorOptions server;
+  std::string credentials;
 };
 
 std::vector<std::string> ServerArguments(const server::CoordinatorOptions& options) {
@@ -95,6 +96,12 @@ absl::StatusOr<std::map<std::string, std::vector<std::string>>> WorkerArguments(
   return workers;
 }
 
+// A certificate names no wildcard.
+std::string Reachable(const std::string& address) {
+  const bool wildcard = address.starts_with("0.0.0.0:") || address.starts_with("[::]:");
+  return wildcard ? "localhost" + address.substr(address.rfind(':')) : address;
+}
+
 class LocalCluster {
  public:
   ~LocalCluster() {
@@ -103,15 +110,20 @@ class LocalCluster {
 
   absl::Status Start(const UpFlags& flags) {
     TW_ASSIGN_OR_RETURN(auto workers, WorkerArguments(flags));
-    TW_ASSIGN_OR_RETURN(server_, Child::Spawn(ServerArguments(flags.server)));
+    const auto as = [&](const char* role, std::vector<std::string> arguments) {
+      if (!flags.credentials.empty()) arguments.push_back("--credentials=" + flags.credentials + "/" + role);
+      return arguments;
+    };
+    TW_ASSIGN_OR_RETURN(server_, Child::Spawn(as("server", ServerArguments(flags.server))));
     TW_ASSIGN_OR_RETURN(std::string lines, AwaitReady(*server_, "the coordinator"));
     const std::string address = lines.substr(kListening.size(), lines.size() - kListening.size() - 1);
 
     for (auto& [name, arguments] : workers) {
-      arguments.insert(arguments.begin(), {"worker", "--quiet", "--server", address, "--name", name});
+      arguments.insert(arguments.begin(),
+                       {"worker", "--quiet", "--server", Reachable(address), "--name", name});
       if (!flags.shared_memory) arguments.emplace_back("--no-shm");
       if (!flags.server.metrics_listen.empty()) arguments.emplace_back("--metrics-listen=127.0.0.1:0");
-      TW_ASSIGN_OR_RETURN(std::unique_ptr<Child> worker, Child::Spawn(arguments));
+      TW_ASSIGN_OR_RETURN(std::unique_ptr<Child> worker, Child::Spawn(as("worker", arguments)));
       workers_[name] = std::move(worker);
     }
     std::string pids = absl::StrFormat("coordinator %d", server_->pid());
@@ -122,7 +134,7 @@ class LocalCluster {
     }
     Note("process ids: " + pids);
     Print(lines).IgnoreError();
-    Note(absl::StrFormat("Use it with --server %s. Ctrl-C stops it.", address));
+    Note(absl::StrFormat("Use it with --server %s. Ctrl-C stops it.", Reachable(address)));
     return absl::OkStatus();
   }
 
@@ -185,6 +197,8 @@ Command UpCommand() {
                 PluginFlags(flags->plugins),
                 ListenFlags(&flags->server.listen, &flags->server.insecure),
                 MetricsFlags(&flags->server.metrics_listen),
+                {{"--credentials", &flags->credentials, "DIR",
+                  "Secure it with the whole folder of 'tilewire credentials'"}},
                 PlanningFlags(flags->server)}),
           [flags] { return Up(*flags); }};
 }

@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/credentials_flag.h"
 #include "cli/daemon_flags.h"
 #include "cli/plugin_flags.h"
 #include "cli/signals.h"
@@ -21,7 +22,7 @@ Examples:
   tilewire worker --server 127.0.0.1:7470 --cores 2-3 --priority -10
   tilewire worker --server 127.0.0.1:7470 --target cuda --device 1
   tilewire worker --server 127.0.0.1:7470 --target fpga --profile wildforce
-  tilewire worker --server head:7470 --listen 0.0.0.0:7471 --advertise rack2 --insecure)";
+  tilewire worker --server head:7470 --listen 0.0.0.0:7471 --advertise rack2 --credentials secrets/worker)";
 
 constexpr absl::Duration kJoinPollPeriod = absl::Milliseconds(100);
 constexpr absl::Duration kHealthPollPeriod = absl::Milliseconds(500);
@@ -29,13 +30,16 @@ constexpr absl::Duration kHealthPollPeriod = absl::Milliseconds(500);
 struct WorkerFlags {
   worker::WorkerOptions options{.server = "127.0.0.1:7470"};
   absl::Duration drain_timeout = absl::Seconds(10);
+  std::string credentials;
   LogFlags log;
 };
 
 absl::Status Work(const WorkerFlags& flags) {
   StopSignal stop;
   TW_RETURN_IF_ERROR(flags.log.Apply());
-  TW_ASSIGN_OR_RETURN(const auto worker, worker::Worker::Start(flags.options));
+  worker::WorkerOptions options = flags.options;
+  TW_ASSIGN_OR_RETURN(options.credentials, rpc::LoadCredentials(flags.credentials));
+  TW_ASSIGN_OR_RETURN(const auto worker, worker::Worker::Start(options));
   absl::Status joined;
   do {
     if (stop.Wait(absl::ZeroDuration())) return absl::OkStatus();
@@ -69,7 +73,8 @@ Command WorkerCommand() {
              {"--threads", &options.threads, "N", "Compute threads (default: all cores)", false, 1, 1024}},
             ListenFlags(&options.listen, &options.insecure),
             MetricsFlags(&options.metrics_listen),
-            {{"--advertise", &options.advertise, "ADDR", "The HOST or HOST:PORT at which others reach it"},
+            {CredentialsFlag(&flags->credentials),
+             {"--advertise", &options.advertise, "ADDR", "The HOST or HOST:PORT at which others reach it"},
              {"--no-shm", Off{&options.shared_memory}, "", "Send pixels over gRPC, even on one host"},
              {"--socket-dir", &options.socket_dir, "DIR",
               "A folder shared with other containers, for shared memory"},

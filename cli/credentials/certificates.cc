@@ -59,7 +59,8 @@ Certificate Draft(const std::string& subject, const PrivateKey& key, int days) {
   X509_time_adj_ex(X509_getm_notAfter(draft.get()), days - 1, 0, nullptr);
   X509_set_pubkey(draft.get(), key.get());
   TW_CHECK(X509_NAME_add_entry_by_txt(X509_get_subject_name(draft.get()), "CN", MBSTRING_ASC,
-                                      reinterpret_cast<const unsigned char*>(subject.c_str()), -1, -1, 0) == 1);
+                                      reinterpret_cast<const unsigned char*>(subject.c_str()), -1, -1,
+                                      0) == 1);
   return draft;
 }
 
@@ -82,17 +83,19 @@ std::string Sign(const Certificate& draft, const Certificate& issuer, const Priv
 
 std::string MakeKey() {
   const PrivateKey key(EVP_EC_gen("P-256"));
-  return AsText(
-      [&](BIO* out) { return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr); });
+  return AsText([&](BIO* out) {
+    return PEM_write_bio_PrivateKey(out, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+  });
 }
 
 Authority MakeAuthority() {
   const std::string key_text = MakeKey();
   const PrivateKey key = rpc::ReadPrivateKey(rpc::ReaderOf(key_text));
   const Certificate root = Draft("Tilewire authority " + RandomToken().substr(0, 8), key, kAuthorityDays);
-  return {Sign(root, root, key,
-               {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"}, {NID_key_usage, "critical,keyCertSign"}}),
-          key_text};
+  return {
+      Sign(root, root, key,
+           {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"}, {NID_key_usage, "critical,keyCertSign"}}),
+      key_text};
 }
 
 absl::StatusOr<std::string> Issue(const Authority& authority, const std::string& key,

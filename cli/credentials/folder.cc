@@ -59,7 +59,8 @@ class Folder {
     if (rpc::CheckCertificate(own).ok() && std::ranges::includes(had, names)) return absl::OkStatus();
     names.merge(had.empty() ? first_names : had);
     const absl::StatusOr<std::string> issued = Issue(authority_, own.key, "Tilewire " + role.string(), names);
-    if (!issued.ok()) return WithContext(issued.status(), "cannot sign " + media::QuotedPath(root_ / role / "tls.crt"));
+    if (!issued.ok())
+      return WithContext(issued.status(), "cannot sign " + media::QuotedPath(root_ / role / "tls.crt"));
     return Write(role / "tls.crt", *issued);
   }
 
@@ -129,7 +130,8 @@ absl::StatusOr<std::vector<fs::path>> CompleteCredentials(const fs::path& root,
   fs::create_directories(root, error);
   const UniqueFd lock(::open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock.valid()) {
-    return absl::InvalidArgumentError(absl::StrFormat("cannot use %s as a folder: %s", media::QuotedPath(root),
+    return absl::InvalidArgumentError(absl::StrFormat("cannot use %s as a folder: %s",
+                                                      media::QuotedPath(root),
                                                       error ? error.message() : "it cannot be opened"));
   }
   ::flock(lock.get(), LOCK_EX);  // Two runs at once would make two authorities.

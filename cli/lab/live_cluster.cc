@@ -58,7 +58,8 @@ absl::StatusOr<std::unique_ptr<LiveCluster>> LiveCluster::Start(const sim::Scena
   if (!settings.admission) serve.emplace_back("--no-admission");
   TW_ASSIGN_OR_RETURN(cluster->server_, Child::Spawn(serve));
   TW_ASSIGN_OR_RETURN(cluster->address_, AwaitReady(*cluster->server_, "the coordinator"));
-  TW_ASSIGN_OR_RETURN(cluster->client_, client::Client::Connect(cluster->address_, kPatience));
+  TW_ASSIGN_OR_RETURN(cluster->client_,
+                      client::Client::Connect(cluster->address_, rpc::Credentials{}, kPatience));
   for (const sim::ScenarioWorker& entry : scenario.workers) {
     if (entry.present) TW_RETURN_IF_ERROR(cluster->StartWorker(entry.worker.name));
   }

@@ -56,6 +56,9 @@ absl::Status CheckOptions(const StreamOptions& options) {
   if (options.stall_timeout <= absl::ZeroDuration()) {
     return absl::InvalidArgumentError("stall_timeout must be positive; for none, use infinity");
   }
+  if (options.coordinator_wait < absl::ZeroDuration()) {
+    return absl::InvalidArgumentError("coordinator_wait must not be negative");
+  }
   if (options.batch_wait < absl::ZeroDuration()) {
     return absl::InvalidArgumentError("batch_wait must not be negative");
   }
@@ -74,7 +77,7 @@ absl::StatusOr<Client> Client::Connect(const std::string& address, absl::Duratio
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const rpc::Credentials& credentials,
                                        absl::Duration timeout) {
-  TW_ASSIGN_OR_RETURN(auto channel, rpc::Dial(address, timeout));
+  TW_ASSIGN_OR_RETURN(auto channel, rpc::Dial(address, timeout, credentials));
   return Client(std::move(channel), credentials);
 }
 
@@ -89,7 +92,7 @@ absl::StatusOr<std::unique_ptr<Stream>> Client::OpenStream(StreamOptions options
   }
   if (options.path != Path::kGateway) {
     bool unreachable = false;
-    auto stream = OpenDirectStream(channel_, options, unreachable);
+    auto stream = OpenDirectStream(channel_, *credentials_, options, unreachable);
     if (!unreachable || options.path == Path::kDirect) return stream;
     Log(LogLevel::kInfo, absl::StrFormat("using the gateway: %s", stream.status().message()));
   }

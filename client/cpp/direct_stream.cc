@@ -25,6 +25,8 @@
 namespace tilewire::client {
 namespace {
 
+constexpr absl::Duration kResumePause = absl::Milliseconds(250);
+
 NodeResult ResultOf(const Sighting& sighting) {
   const WatchedNode& node = sighting.cargo->wiring->watched[sighting.node];
   const Cargo::Share& share = sighting.cargo->shares[sighting.share];
@@ -170,13 +172,6 @@ class DirectStream final : public QueuedStream, private Links::Listener {
     if (fault.epoch != dispatcher_.newest_epoch()) return;  // The stream was leaving it anyway.
     last_fault_ = fault.status;
     reports_.push_back(fault);
-    FailIfStranded();
-  }
-
-  void FailIfStranded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) {
-    if (dispatcher_.placed() || coordinator_gone_.ok()) return;
-    Fail(absl::UnavailableError(absl::StrFormat("%s; and the coordinator cannot place the stream again: %s",
-                                                last_fault_.message(), coordinator_gone_.message())));
   }
 
   void Install(Placer::Placed placed) ABSL_LOCKS_EXCLUDED(mu_) {
@@ -187,6 +182,7 @@ class DirectStream final : public QueuedStream, private Links::Listener {
       dispatcher_.LoseAll(absl::UnavailableError("the coordinator gave up one of its workers"), absl::Now());
     }
     const bool first = dispatcher_.newest_epoch() == 0;
+    stranded_since_ = absl::InfiniteFuture();
     plan_ = placed.links->plan();
     dispatcher_.Adopt(placed.links->wiring());
     if (first && plan_.guaranteed()) dispatcher_.StockResults();
@@ -200,17 +196,35 @@ class DirectStream final : public QueuedStream, private Links::Listener {
       absl::MutexLock lock(&mu_);
       guarantee_.Add(notice);
     };
-    absl::StatusOr<Placer::Placed> placed;
-    while ((placed = placer_->Next(/*persist=*/true, on_notice)).ok()) Install(*std::move(placed));
-    absl::MutexLock lock(&mu_);
-    if (placer_->cause() == Placer::Cause::kCoordinatorGone) {
-      coordinator_gone_ = placed.status();
-      FailIfStranded();
-      if (!Over())
-        guarantee_.Lose("the coordinator that held its reservation is gone; open the stream again");
-    } else {
-      Fail(WithContext(placed.status(), "the stream lost a worker and cannot be placed again"));
+    while (true) {
+      absl::StatusOr<Placer::Placed> placed = placer_->Next(/*persist=*/true, on_notice);
+      if (placed.ok()) {
+        Install(*std::move(placed));
+      } else if (AwaitResumption(placed.status())) {
+        placer_->Resume();
+      } else {
+        return;
+      }
     }
+  }
+
+  // The call has ended. Returns, after a pause, whether to call again.
+  bool AwaitResumption(const absl::Status& why) ABSL_LOCKS_EXCLUDED(mu_) {
+    absl::MutexLock lock(&mu_);
+    const Placer::Cause cause = placer_->cause();
+    const bool stranded = !dispatcher_.placed();
+    stranded_since_ = stranded ? std::min(stranded_since_, absl::Now()) : absl::InfiniteFuture();
+    if (cause != Placer::Cause::kCoordinatorGone && cause != Placer::Cause::kAbandoned) {
+      Fail(WithContext(why, "the stream cannot be placed again"));
+    } else if (stranded && (cause == Placer::Cause::kAbandoned ||
+                            absl::Now() - stranded_since_ >= options_.coordinator_wait)) {
+      Fail(absl::UnavailableError(absl::StrFormat("%s; and the coordinator cannot place the stream again: %s",
+                                                  last_fault_.message(), why.message())));
+    }
+    if (Over()) return false;
+    guarantee_.Lose("the coordinator that held its reservation is out of reach");
+    const auto over = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return Over(); };
+    return !mu_.AwaitWithTimeout(absl::Condition(&over), kResumePause);
   }
 
   void Keep() ABSL_LOCKS_EXCLUDED(mu_) {
@@ -311,7 +325,8 @@ class DirectStream final : public QueuedStream, private Links::Listener {
   int announced_epoch_ ABSL_GUARDED_BY(mu_) = 0;
   absl::Duration stall_timeout_ ABSL_GUARDED_BY(mu_);
   absl::Status last_fault_ ABSL_GUARDED_BY(mu_);
-  absl::Status coordinator_gone_ ABSL_GUARDED_BY(mu_);
+  absl::Time stranded_since_ ABSL_GUARDED_BY(mu_) =
+      absl::InfiniteFuture();  // With neither workers nor coordinator.
 
   std::vector<std::thread> threads_;
 };
@@ -336,8 +351,11 @@ absl::StatusOr<Placer::Placed> FirstPlacement(Placer& placer, const StreamOption
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Stream>> OpenDirectStream(const std::shared_ptr<grpc::Channel>& channel,
+                                                         const rpc::Credentials& credentials,
                                                          const StreamOptions& options, bool& unreachable) {
-  auto placer = std::make_unique<Placer>(channel, options.spec, options.shared_memory);
+  auto placer = std::make_unique<Placer>(
+      channel, options.spec,
+      transport::DialOptions{.shared_memory = options.shared_memory, .credentials = credentials});
   GuaranteeLog guarantee(options);
   absl::StatusOr<Placer::Placed> first = FirstPlacement(*placer, options, guarantee);
   unreachable = !first.ok() && placer->cause() == Placer::Cause::kWorkersUnreachable;
@@ -356,7 +374,7 @@ absl::StatusOr<std::unique_ptr<Stream>> OpenDirectStream(const std::shared_ptr<g
   TW_ASSIGN_OR_RETURN(InputTable inputs,
                       InputTable::Create(first->links->plan(), Dispatcher::MaxBuffers(queue)));
   TW_ASSIGN_OR_RETURN(auto constants, inputs.AdmitConstants(options.constants, queue.cameras));
-  return std::make_unique<DirectStream>(Client(channel), options, queue, std::move(inputs),
+  return std::make_unique<DirectStream>(Client(channel, credentials), options, queue, std::move(inputs),
                                         std::move(constants), std::move(placer), *std::move(first),
                                         std::move(guarantee));
 }

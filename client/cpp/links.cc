@@ -36,11 +36,11 @@ class Links::Connection final : public transport::LinkReceiver {
   const transport::Dialled& dialled() const { return dialled_; }
   transport::Link& link() const { return *dialled_.link; }
 
-  std::optional<LinkFault> Dial(v1::Hello hello, bool shared_memory) {
+  std::optional<LinkFault> Dial(v1::Hello hello, const transport::DialOptions& options) {
     const v1::WorkerEndpoint& worker = wires_.workers[peer_.worker];
     hello.set_instance(worker.instance());
     v1::Goodbye refusal;
-    auto dialled = transport::DialWorker(worker, hello, {.shared_memory = shared_memory}, &refusal);
+    auto dialled = transport::DialWorker(worker, hello, options, &refusal);
     if (!dialled.ok()) return Fault("cannot link to", dialled.status(), refusal);
     dialled_ = *std::move(dialled);
     peer_.shared = link().kind() == v1::LINK_KIND_SHARED_MEMORY;
@@ -130,7 +130,7 @@ class Links::Connection final : public transport::LinkReceiver {
 };
 
 std::unique_ptr<Links> Links::Dial(const v1::Placement& placement, std::shared_ptr<const Wiring> wiring,
-                                   bool shared_memory, LinkFault& fault) {
+                                   const transport::DialOptions& options, LinkFault& fault) {
   std::unique_ptr<Links> links(new Links(placement.plan(), std::move(wiring)));
   v1::Hello hello;
   hello.set_stream_id(placement.stream_id());
@@ -141,7 +141,7 @@ std::unique_ptr<Links> Links::Dial(const v1::Placement& placement, std::shared_p
   for (const auto& replica : links->replicas_) {
     for (const auto& connection : replica) {
       const std::launch policy = attempts.empty() ? std::launch::deferred : std::launch::async;
-      attempts.push_back(std::async(policy, &Connection::Dial, connection.get(), hello, shared_memory));
+      attempts.push_back(std::async(policy, &Connection::Dial, connection.get(), hello, options));
     }
   }
   // A worker that does not answer is the likelier cause of another's refusal than the other way round.

@@ -36,7 +36,7 @@ class Links {
 
   // Links to all the workers at once. Returns null, and fills in `fault`, unless every one accepts.
   static std::unique_ptr<Links> Dial(const v1::Placement& placement, std::shared_ptr<const Wiring> wiring,
-                                     bool shared_memory, LinkFault& fault);
+                                     const transport::DialOptions& options, LinkFault& fault);
   ~Links();
 
   const std::shared_ptr<const Wiring>& wiring() const { return wiring_; }

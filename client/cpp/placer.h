@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
 #include "client/cpp/links.h"
 #include "tilewire/v1/vision_graph.pb.h"
 
@@ -14,7 +15,7 @@ class Channel;
 
 namespace tilewire::client {
 
-// One thread calls `Next`. Any thread may call the rest, and what cannot be sent is dropped.
+// One thread calls `Next` and `Resume`. Any thread may call the rest, and what cannot be sent is dropped.
 class Placer {
  public:
   static constexpr int kMaxLinkAttempts = 5;
@@ -27,9 +28,9 @@ class Placer {
   using OnNotice = std::function<void(const v1::GuaranteeNotice&)>;
 
   // Why `Next` failed.
-  enum class Cause { kRefused, kCoordinatorGone, kWorkersUnreachable };
+  enum class Cause { kRefused, kCoordinatorGone, kAbandoned, kWorkersUnreachable };
 
-  Placer(const std::shared_ptr<grpc::Channel>& channel, v1::StreamSpec spec, bool shared_memory);
+  Placer(const std::shared_ptr<grpc::Channel>& channel, v1::StreamSpec spec, transport::DialOptions dialling);
   ~Placer();
 
   // Waits for a placement and links to its workers. One that cannot be linked is reported and replaced, up to
@@ -37,6 +38,9 @@ class Placer {
   // that come meanwhile go to `on_notice`.
   absl::StatusOr<Placed> Next(bool persist, const OnNotice& on_notice);
   Cause cause() const { return cause_; }
+
+  // After `Next` has failed: calls the coordinator again, for the stream that it had placed.
+  void Resume();
 
   void Report(const LinkFault& fault);
   void Retire(int epoch);
@@ -51,13 +55,18 @@ class Placer {
  private:
   class Call;
 
+  std::shared_ptr<Call> call() const ABSL_LOCKS_EXCLUDED(mu_);
   absl::StatusOr<v1::Placement> AwaitPlacement(const OnNotice& on_notice);
 
-  const v1::StreamSpec spec_;
-  const bool shared_memory_;
-  const std::unique_ptr<Call> call_;
-  int epoch_ = 0;
+  const std::shared_ptr<grpc::Channel> channel_;
+  const transport::DialOptions dialling_;
+  v1::OpenStreamRequest opening_;  // Its `resume` names the newest placement.
   Cause cause_ = Cause::kRefused;
+
+  mutable absl::Mutex mu_;
+  std::shared_ptr<Call> call_ ABSL_GUARDED_BY(mu_);
+  v1::OpenStreamRequest last_report_ ABSL_GUARDED_BY(mu_);
+  bool cancelled_ ABSL_GUARDED_BY(mu_) = false;
 };
 
 }  // namespace tilewire::client

@@ -151,7 +151,8 @@ absl::Status CheckTcp(const std::string& address, const Address& parsed, bool ma
     if (!may_be_public && !IsLoopback(*entry->ai_addr)) {
       return CannotListen(address,
                           "it is not a loopback address, and connections are neither encrypted nor "
-                          "authenticated; give --credentials for TLS and tokens, or pass --insecure if you trust everyone on that network");
+                          "authenticated; give --credentials for TLS and tokens, or pass --insecure if you "
+                          "trust everyone on that network");
     }
     const int error = TryBind(entry->ai_addr, entry->ai_addrlen);
     // "localhost" often names ::1 on a host that has no IPv6.
@@ -167,10 +168,11 @@ absl::Status CheckAddress(const std::string& address) { return Parse(address).st
 
 absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
                                  const std::function<void(grpc::ServerBuilder&)>& configure,
- const Credentials& credentials, TokenCheck check) {
+                                 const Credentials& credentials, TokenCheck check) {
   TW_ASSIGN_OR_RETURN(const Address parsed, Parse(address));
   const bool tcp = parsed.path.empty();
-  TW_RETURN_IF_ERROR(tcp ? CheckTcp(address, parsed, insecure || credentials.secure()) : CheckUnix(address, parsed.path));
+  TW_RETURN_IF_ERROR(tcp ? CheckTcp(address, parsed, insecure || credentials.secure())
+                         : CheckUnix(address, parsed.path));
   if (credentials.secure()) TW_RETURN_IF_ERROR(CheckCertificate(credentials));
 
   KeepGrpcRunning();
@@ -196,7 +198,8 @@ absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
 }
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, absl::Duration timeout,
-                                                    const Credentials& credentials, Daemon daemon, absl::Duration keepalive_timeout) {
+                                                    const Credentials& credentials, Daemon daemon,
+                                                    absl::Duration keepalive_timeout) {
   TW_ASSIGN_OR_RETURN(const Address parsed, Parse(address));
   KeepGrpcRunning();
   grpc::ChannelArguments arguments;
@@ -209,18 +212,22 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, 
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   for (const auto& [key, value] : Keepalive(keepalive_timeout)) arguments.SetInt(key, value);
   const bool tcp = parsed.path.empty();
-  const std::string name = daemon == Daemon::kWorker ? kWorkerCertificateName : tcp ? parsed.host : "localhost";
+  const std::string name = daemon == Daemon::kWorker ? kWorkerCertificateName
+                           : tcp                     ? parsed.host
+                                                     : "localhost";
   if (credentials.secure() && name != parsed.host) arguments.SetSslTargetNameOverride(name);
   // The scheme keeps a host's name from being taken for one.
   const std::string target = tcp ? "dns:///" + address : address;
-  auto channel = grpc::CreateCustomChannel(target, ForChannel(credentials, daemon == Daemon::kCoordinator), arguments);
+  auto channel =
+      grpc::CreateCustomChannel(target, ForChannel(credentials, daemon == Daemon::kCoordinator), arguments);
 
   const auto deadline = absl::ToChronoTime(absl::Now() + timeout);
   while (true) {
     const grpc_connectivity_state state = channel->GetState(/*try_to_connect=*/true);
     if (state == GRPC_CHANNEL_READY) return channel;
     if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || state == GRPC_CHANNEL_SHUTDOWN) {
-      const absl::Status why = tcp ? DiagnoseHandshake(parsed.host, parsed.port, credentials, name) : absl::OkStatus();
+      const absl::Status why =
+          tcp ? DiagnoseHandshake(parsed.host, parsed.port, credentials, name) : absl::OkStatus();
       if (!why.ok()) return WithContext(why, "cannot connect to " + Quoted(address));
       return absl::UnavailableError(absl::StrFormat(
           "cannot connect to %s: nothing listens there, or the host cannot be found", Quoted(address)));

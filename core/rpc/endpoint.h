@@ -37,16 +37,17 @@ struct Listening {
 // loopback with neither `insecure` nor credentials, or if those are unsound.
 absl::StatusOr<Listening> Listen(const std::string& address, bool insecure,
                                  const std::function<void(grpc::ServerBuilder&)>& configure,
- const Credentials& credentials = {}, TokenCheck check = nullptr);
+                                 const Credentials& credentials = {}, TokenCheck check = nullptr);
 
 // Whom a channel leads to. A worker has a fixed name in its certificate, and is never sent a token.
 enum class Daemon { kCoordinator, kWorker };
 
 // Connects over a connection of its own, resolving the name afresh and using no proxy. Fails with UNAVAILABLE
-// as soon as the connection is refused, and otherwise after `timeout`; and with UNAUTHENTICATED if the two ends
-// disagree about TLS.
+// as soon as the connection is refused, and otherwise after `timeout`; and with UNAUTHENTICATED if the two
+// ends disagree about TLS.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> Dial(const std::string& address, absl::Duration timeout,
-                                                    const Credentials& credentials = {}, Daemon daemon = Daemon::kCoordinator,
- absl::Duration keepalive_timeout = kKeepaliveTimeout);
+                                                    const Credentials& credentials = {},
+                                                    Daemon daemon = Daemon::kCoordinator,
+                                                    absl::Duration keepalive_timeout = kKeepaliveTimeout);
 
 }  // namespace tilewire::rpc

@@ -65,7 +65,8 @@ int Verify(X509* certificate, const Bio& rest, X509_STORE* store) {
   std::vector<Certificate> links;
   STACK_OF(X509)* const chain = sk_X509_new_null();
   const absl::Cleanup free_chain = [chain] { sk_X509_free(chain); };
-  while (Certificate link = ReadCertificate(rest)) sk_X509_push(chain, links.emplace_back(std::move(link)).get());
+  while (Certificate link = ReadCertificate(rest))
+    sk_X509_push(chain, links.emplace_back(std::move(link)).get());
   const std::unique_ptr<X509_STORE_CTX, Freer<X509_STORE_CTX_free>> check(X509_STORE_CTX_new());
   TW_CHECK(X509_STORE_CTX_init(check.get(), store, certificate, chain) == 1);
   X509_verify_cert(check.get());
@@ -122,18 +123,20 @@ absl::Status DiagnoseHandshake(const std::string& host, int port, const Credenti
   if (!speaks_tls) {
     if (ERR_GET_REASON(ERR_peek_error()) != SSL_R_WRONG_VERSION_NUMBER) return absl::OkStatus();
     return absl::UnauthenticatedError(
-        "it does not use TLS, and a token is never sent without; leave out --credentials, TILEWIRE_CREDENTIALS "
+        "it does not use TLS, and a token is never sent without; leave out --credentials, "
+        "TILEWIRE_CREDENTIALS "
         "and TILEWIRE_TOKEN, or give it credentials too");
   }
   const auto error = SSL_get_verify_result(ssl.get());
   if (error == X509_V_OK) return absl::OkStatus();
   if (error == X509_V_ERR_HOSTNAME_MISMATCH || error == X509_V_ERR_IP_ADDRESS_MISMATCH) {
-    return absl::UnauthenticatedError(absl::StrCat("its certificate is not for ", Quoted(name),
-                                                   "; 'tilewire credentials --host' adds a coordinator's names"));
+    return absl::UnauthenticatedError(
+        absl::StrCat("its certificate is not for ", Quoted(name),
+                     "; 'tilewire credentials --host' adds a coordinator's names"));
   }
-  return absl::UnauthenticatedError(absl::StrCat(credentials.ca.empty() ? "the system's roots do" : "ca.crt does",
-                                                 " not vouch for its certificate: ",
-                                                 X509_verify_cert_error_string(error)));
+  return absl::UnauthenticatedError(
+      absl::StrCat(credentials.ca.empty() ? "the system's roots do" : "ca.crt does",
+                   " not vouch for its certificate: ", X509_verify_cert_error_string(error)));
 }
 
 }  // namespace tilewire::rpc

@@ -58,7 +58,8 @@ absl::StatusOr<Dialled> DialEitherWay(const v1::WorkerEndpoint& worker, const v1
     why_not_shared = std::string(shared.status().message());
     refusal.Clear();
   }
-  TW_ASSIGN_OR_RETURN(std::unique_ptr<Wire> wire, DialGrpcWire(worker.address(), deadline - absl::Now(), options.credentials));
+  TW_ASSIGN_OR_RETURN(std::unique_ptr<Wire> wire,
+                      DialGrpcWire(worker.address(), deadline - absl::Now(), options.credentials));
   TW_ASSIGN_OR_RETURN(Dialled dialled, Greet(std::move(wire), hello, nullptr, deadline, refusal));
   dialled.why_not_shared = why_not_shared;
   return dialled;
@@ -69,7 +70,8 @@ absl::StatusOr<Dialled> DialEitherWay(const v1::WorkerEndpoint& worker, const v1
 absl::StatusOr<Dialled> DialWorker(const v1::WorkerEndpoint& worker, const v1::Hello& hello,
                                    const DialOptions& options, v1::Goodbye* refusal) {
   v1::Hello proven = hello;
-  if (hello.from_worker().empty()) proven.set_token_proof(rpc::TokenProof(options.credentials.token, hello.ticket()));
+  if (hello.from_worker().empty())
+    proven.set_token_proof(rpc::TokenProof(options.credentials.token, hello.ticket()));
   v1::Goodbye goodbye;
   absl::StatusOr<Dialled> dialled = DialEitherWay(worker, proven, options, goodbye);
   if (refusal != nullptr) *refusal = goodbye;

@@ -265,13 +265,13 @@ class Server final : public GrpcWireServer {
     }
   }
 
-  absl::Status Listen(const std::string& address, bool insecure, const rpc::Credentials& credentials, const std::string& instance,
-                      std::function<void(std::unique_ptr<Wire>)> accept) {
+  absl::Status Listen(const std::string& address, bool insecure, const rpc::Credentials& credentials,
+                      const std::string& instance, std::function<void(std::unique_ptr<Wire>)> accept) {
     service_.set_instance(instance);
     const auto configure = [&](grpc::ServerBuilder& builder) {
-                          builder.RegisterService(&service_);
-                          builder.SetMaxReceiveMessageSize(kMaxLinkMessageBytes);
-                          arrivals_ = builder.AddCompletionQueue();
+      builder.RegisterService(&service_);
+      builder.SetMaxReceiveMessageSize(kMaxLinkMessageBytes);
+      arrivals_ = builder.AddCompletionQueue();
     };
     TW_ASSIGN_OR_RETURN(listening_, rpc::Listen(address, insecure, configure, credentials));
     thread_ = std::thread([this, accept = std::move(accept)] {
@@ -302,15 +302,16 @@ class Server final : public GrpcWireServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout, const rpc::Credentials& credentials) {
+absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout,
+                                                   const rpc::Credentials& credentials) {
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<grpc::Channel> channel,
                       rpc::Dial(address, timeout, credentials, rpc::Daemon::kWorker, kKeepaliveTimeout));
   return std::make_unique<ClientWire>(channel);
 }
 
 absl::StatusOr<std::unique_ptr<GrpcWireServer>> GrpcWireServer::Start(
-    const std::string& address, bool insecure, const rpc::Credentials& credentials, const std::string& instance,
-    std::function<void(std::unique_ptr<Wire>)> accept) {
+    const std::string& address, bool insecure, const rpc::Credentials& credentials,
+    const std::string& instance, std::function<void(std::unique_ptr<Wire>)> accept) {
   auto server = std::make_unique<Server>();
   TW_RETURN_IF_ERROR(server->Listen(address, insecure, credentials, instance, std::move(accept)));
   return server;

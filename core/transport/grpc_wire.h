@@ -13,15 +13,16 @@
 namespace tilewire::transport {
 
 // Starts a `Connect` call over a connection of its own.
-absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout, const rpc::Credentials& credentials);
+absl::StatusOr<std::unique_ptr<Wire>> DialGrpcWire(const std::string& address, absl::Duration timeout,
+                                                   const rpc::Credentials& credentials);
 
 // Answers `Probe` and accepts `Connect`. Its destructor waits until the wires that it gave out are gone.
 class GrpcWireServer {
  public:
   // `accept` runs on the server's thread and must not block.
   static absl::StatusOr<std::unique_ptr<GrpcWireServer>> Start(
-      const std::string& address, bool insecure, const rpc::Credentials& credentials, const std::string& instance,
-      std::function<void(std::unique_ptr<Wire>)> accept);
+      const std::string& address, bool insecure, const rpc::Credentials& credentials,
+      const std::string& instance, std::function<void(std::unique_ptr<Wire>)> accept);
 
   virtual ~GrpcWireServer() = default;
 

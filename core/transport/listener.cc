@@ -35,7 +35,10 @@ absl::StatusOr<std::string> ReadProof(UniqueFd fd) {
 class LinkListener final : public Listener {
  public:
   LinkListener(const ListenerOptions& options, std::function<void(Caller)> on_caller, SocketWaiter waiter)
-      : instance_(options.instance), secure_(options.credentials.secure()), on_caller_(std::move(on_caller)), waiter_(std::move(waiter)) {}
+      : instance_(options.instance),
+        secure_(options.credentials.secure()),
+        on_caller_(std::move(on_caller)),
+        waiter_(std::move(waiter)) {}
 
   ~LinkListener() override {
     Stop();
@@ -44,8 +47,9 @@ class LinkListener final : public Listener {
   }
 
   absl::Status Listen(const ListenerOptions& options) {
-    TW_ASSIGN_OR_RETURN(server_, GrpcWireServer::Start(options.address, options.insecure, options.credentials, instance_,
-                                                       [this](auto wire) { Admit(std::move(wire)); }));
+    TW_ASSIGN_OR_RETURN(
+        server_, GrpcWireServer::Start(options.address, options.insecure, options.credentials, instance_,
+                                       [this](auto wire) { Admit(std::move(wire)); }));
     if (!options.shared_memory) return absl::OkStatus();
     const std::string name = "tilewire-" + instance_;
     std::error_code no_working_directory;

@@ -29,7 +29,8 @@ absl::StatusOr<Layout> LayOut(const Brief& brief, const Chart& chart) {
         return absl::NotFoundError("worker " + Quoted(name) + " is not in the cluster");
     }
   }
-  layout.shape = brief.workload.MakeShape(chart.seat_of_node, chart.bands, AcceleratorsOf(layout.crews.front()));
+  layout.shape =
+      brief.workload.MakeShape(chart.seat_of_node, chart.bands, AcceleratorsOf(layout.crews.front()));
   const Replica& flow = layout.shape->replica;
   if (chart.windows.size() != layout.replicas() * (flow.tasks.size() + flow.routes.size())) return Unsuited();
   return layout;
@@ -72,7 +73,8 @@ Chart ChartOf(const Offer& offer) {
   return chart;
 }
 
-absl::StatusOr<Offers> FollowChart(const Brief& brief, const Circumstances& circumstances, const Chart& chart) {
+absl::StatusOr<Offers> FollowChart(const Brief& brief, const Circumstances& circumstances,
+                                   const Chart& chart) {
   TW_ASSIGN_OR_RETURN(Layout layout, LayOut(brief, chart));
   const Survey survey = TakeSurvey(brief, circumstances);
   Offer offer{.staffing = StaffingOf(layout, survey, chart)};

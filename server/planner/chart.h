@@ -9,7 +9,8 @@ namespace tilewire::planner {
 Chart ChartOf(const Offer& offer);
 
 // The offer that was charted, at today's prices and with the budgets that its workers were given.
-absl::StatusOr<Offers> FollowChart(const Brief& brief, const Circumstances& circumstances, const Chart& chart);
+absl::StatusOr<Offers> FollowChart(const Brief& brief, const Circumstances& circumstances,
+                                   const Chart& chart);
 
 // For a running stream whose place is not known. What no longer fits gives way, as in a move.
 absl::StatusOr<Offers> PlaceWithoutChart(const Brief& brief, Circumstances circumstances);

@@ -236,6 +236,7 @@ TEST_F(FaultTest, FramesFlowWithoutTheCoordinatorUntilAWorkerIsLostToo) {
     if (!Start({{"a"}, {"b"}})) return;
     const Workload workload(Chain("a", "b", "a"));
     client::StreamOptions options = workload.Options();
+    options.coordinator_wait = absl::Milliseconds(300);
     if (hang) options.stall_timeout = absl::Seconds(2);
     Driver driver(client(), workload, options);
     ASSERT_TRUE(driver.Run(4));

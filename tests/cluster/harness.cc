@@ -128,8 +128,8 @@ void ClusterTest::TearDown() {
 }
 
 bool ClusterTest::Start(const std::vector<WorkerSetup>& workers, Hosts hosts,
-                        const std::vector<std::string>& server_flags) {
-  auto cluster = LocalCluster::Start(workers, hosts, server_flags);
+                        const std::vector<std::string>& server_flags, Security security) {
+  auto cluster = LocalCluster::Start(workers, hosts, server_flags, security);
   if (cluster.ok()) {
     cluster_ = *std::move(cluster);
   } else if (hosts == Hosts::kSeparate && absl::IsFailedPrecondition(cluster.status())) {

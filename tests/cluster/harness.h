@@ -90,7 +90,7 @@ class ClusterTest : public ::testing::Test {
 
   // Skips the test if it needs namespaces and may not make them. False if the test cannot go on.
   bool Start(const std::vector<WorkerSetup>& workers, Hosts hosts = Hosts::kOne,
-             const std::vector<std::string>& server_flags = {});
+             const std::vector<std::string>& server_flags = {}, Security security = Security::kNone);
 
   const client::Client& client() const { return cluster_->client(); }
   std::unique_ptr<client::Stream> Open(const client::StreamOptions& options) const;  // Throws if it cannot.

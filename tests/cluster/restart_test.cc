@@ -98,8 +98,8 @@ TEST_F(RestartTest, NothingIsAdmittedIntoWhatARunningStreamHolds) {
   ASSERT_OK(cluster_->StartServer({"--client-streams", "1"}));
   ASSERT_TRUE(Eventually([&] { return cluster_->Info("a").has_value(); }));
   const Workload on_a(Chain("a", "a", "a"));
-  EXPECT_TRUE(IsError(client().OpenStream(on_a.Options()).status(), StatusCode::kResourceExhausted,
-                      "1 open stream"));
+  EXPECT_TRUE(
+      IsError(client().OpenStream(on_a.Options()).status(), StatusCode::kResourceExhausted, "1 open stream"));
   other->Signal(SIGKILL);
   EXPECT_TRUE(Eventually([&] { return client().OpenStream(on_a.Options()).ok(); }));
 }
@@ -145,14 +145,16 @@ TEST_F(RestartTest, AStreamOutlastsACutBetweenTheCoordinatorAndEveryoneElse) {
 TEST_F(RestartTest, FiveHundredStreamsAtOnceAreServedOrRefusedAndOutliveARestart) {
   constexpr int kStreams = 500;
   constexpr int kLimit = 400;
-  const std::vector<std::string> limit = {"--client-streams", std::to_string(kLimit), "--heartbeat-timeout", "20s"};
+  const std::vector<std::string> limit = {"--client-streams", std::to_string(kLimit), "--heartbeat-timeout",
+                                          "20s"};
   transport::PrepareProcess();  // For the descriptors.
   if (!Start({{"a"}, {"b"}}, Hosts::kOne, limit)) return;
   const Workload workload(Chain("", "", "", 32, 16));
   std::vector<absl::StatusOr<std::unique_ptr<client::Stream>>> streams(kStreams);
   {
     std::vector<std::jthread> openers;
-    for (auto& stream : streams) openers.emplace_back([&] { stream = client().OpenStream(workload.Options()); });
+    for (auto& stream : streams)
+      openers.emplace_back([&] { stream = client().OpenStream(workload.Options()); });
   }
   std::erase_if(streams, [](const auto& stream) {
     EXPECT_TRUE(stream.ok() || IsError(stream.status(), StatusCode::kResourceExhausted, "400 open streams"))

@@ -18,7 +18,8 @@ constexpr int kBurst = 4;
 int RunBurst(client::Stream& stream, const Workload& workload, int frames, uint64_t& sequence,
              SoakCounts& counts) {
   int pushed = 0;
-  while (pushed < frames && stream.Push(workload.FrameAt(static_cast<int64_t>(sequence) + pushed), kLongPatience).ok())
+  while (pushed < frames &&
+         stream.Push(workload.FrameAt(static_cast<int64_t>(sequence) + pushed), kLongPatience).ok())
     ++pushed;
   int missing = frames - pushed;
   for (int i = 0; i < pushed; ++i) {
@@ -68,15 +69,16 @@ absl::Status SendBadFrame(const SoakTarget& target, const Workload& workload, cl
   const auto stream = target.client.OpenStream(options);
   if (!stream.ok()) return stream.status();
   const Image tiny({Format::kU8, 1, 1});
-  if (const auto pushed = (*stream)->Push({.inputs = {{"in", tiny.view()}}}); !pushed.ok()) return pushed.status();
+  if (const auto pushed = (*stream)->Push({.inputs = {{"in", tiny.view()}}}); !pushed.ok())
+    return pushed.status();
   const auto result = (*stream)->Next(kLongPatience);
   return result.ok() ? result->error : result.status();
 }
 
 }  // namespace
 
-void KeepStreaming(const std::stop_token& stop, client::Stream& stream, const Workload& workload, bool lossless,
-                   SoakCounts& counts) {
+void KeepStreaming(const std::stop_token& stop, client::Stream& stream, const Workload& workload,
+                   bool lossless, SoakCounts& counts) {
   for (uint64_t sequence = 0; !stop.stop_requested(); absl::SleepFor(absl::Milliseconds(10))) {
     if (RunBurst(stream, workload, kBurst, sequence, counts) == 0 || !lossless) continue;
     ADD_FAILURE() << "a lossless stream lost a frame near " << sequence;
@@ -105,14 +107,16 @@ void ComeAndGo(const std::stop_token& stop, const client::Client& client, const 
       continue;
     }
     uint64_t sequence = 0;
-    const int missing = RunBurst(**stream, workload, static_cast<int>(random.Between(1, 2)), sequence, counts);
+    const int missing =
+        RunBurst(**stream, workload, static_cast<int>(random.Between(1, 2)), sequence, counts);
     const absl::Status end = Finish(**stream);
     const bool may_break = faults_reach_it && options.path == client::Path::kGateway;
     ASSERT_TRUE((missing == 0 && end.ok()) || (may_break && IsPassing(end))) << missing << " lost; " << end;
   }
 }
 
-void SendBadRequests(const std::stop_token& stop, const SoakTarget& target, uint32_t seed, SoakCounts& counts) {
+void SendBadRequests(const std::stop_token& stop, const SoakTarget& target, uint32_t seed,
+                     SoakCounts& counts) {
   const std::string& name = target.worker.name();
   const Workload workload(Chain(name, name, name));
   graph::Graph broken = workload.graph();
@@ -152,7 +156,8 @@ std::string Exchange(const std::string& address, const std::string& request) {
   ::send(fd.get(), request.data(), request.size(), MSG_NOSIGNAL);
   std::string answer;
   char block[4096];
-  for (ssize_t count = 0; (count = ::recv(fd.get(), block, sizeof block, 0)) > 0;) answer.append(block, count);
+  for (ssize_t count = 0; (count = ::recv(fd.get(), block, sizeof block, 0)) > 0;)
+    answer.append(block, count);
   return answer;
 }
 

@@ -20,8 +20,8 @@ struct SoakCounts {
 };
 
 // One stream that must outlive every fault. A lossless one must get every frame back.
-void KeepStreaming(const std::stop_token& stop, client::Stream& stream, const Workload& workload, bool lossless,
-                   SoakCounts& counts);
+void KeepStreaming(const std::stop_token& stop, client::Stream& stream, const Workload& workload,
+                   bool lossless, SoakCounts& counts);
 
 // Streams of a few frames, by every path. Unless `faults_reach_it`, none may fail.
 void ComeAndGo(const std::stop_token& stop, const client::Client& client, const Workload& workload,
@@ -35,7 +35,8 @@ struct SoakTarget {
 };
 
 // Bad tokens, tickets, graphs, frames and bytes, each of which must be refused.
-void SendBadRequests(const std::stop_token& stop, const SoakTarget& target, uint32_t seed, SoakCounts& counts);
+void SendBadRequests(const std::stop_token& stop, const SoakTarget& target, uint32_t seed,
+                     SoakCounts& counts);
 
 // Sends `request` to IPv4:PORT, and returns what comes back until the other end hangs up or falls silent.
 std::string Exchange(const std::string& address, const std::string& request);

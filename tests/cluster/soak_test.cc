@@ -54,7 +54,8 @@ class SoakTest : public ClusterTest {
     ASSERT_TRUE(AllJoined());
     const rpc::Credentials mine = rpc::LoadCredentials(cluster_->secrets() / "client").value();
     const client::Client stranger =
-        client::Client::Connect(cluster_->address(), {.ca = mine.ca, .token = RandomToken()}, kPatience).value();
+        client::Client::Connect(cluster_->address(), {.ca = mine.ca, .token = RandomToken()}, kPatience)
+            .value();
     const SoakTarget target{client(), stranger, cluster_->Info(kSteady).value().endpoint(), mine};
     client::StreamOptions replicated = unpinned_.Options();
     replicated.spec.set_replicas(2);
@@ -88,7 +89,8 @@ class SoakTest : public ClusterTest {
     const WorkerSetup victim = random.Pick(victims_);
     const std::string name = the_server ? kServer : victim.name;
     const absl::Duration outage = absl::Milliseconds(random.Between(0, random.OneIn(3) ? 3000 : 500));
-    const std::string fault = random.Pick<std::string>({"kill", "kill", "stop", "pause", separate_ ? "cut" : "pause"});
+    const std::string fault =
+        random.Pick<std::string>({"kill", "kill", "stop", "pause", separate_ ? "cut" : "pause"});
     ++faults_[fault + (the_server ? " the coordinator" : " a worker")];
     Process& process = the_server ? cluster_->server() : cluster_->worker(name);
     ASSERT_FALSE(process.Wait(absl::ZeroDuration())) << name << " ended by itself";
@@ -109,7 +111,9 @@ class SoakTest : public ClusterTest {
   }
 
   bool AllJoined() const {
-    return Eventually([&] { return client().ListWorkers().value_or(std::vector<v1::WorkerInfo>()).size() > victims_.size(); });
+    return Eventually([&] {
+      return client().ListWorkers().value_or(std::vector<v1::WorkerInfo>()).size() > victims_.size();
+    });
   }
 
   static int64_t CountSeries(const Process& daemon, const std::string& address) {
@@ -119,7 +123,8 @@ class SoakTest : public ClusterTest {
     const std::string page = Exchange(address.substr(0, address.rfind(':')) + log.substr(colon, end - colon),
                                       "GET /metrics HTTP/1.0\r\n\r\n");
     const std::vector<std::string> lines = absl::StrSplit(page, '\n');
-    return std::ranges::count_if(lines, [](const std::string& line) { return line.starts_with("tilewire_"); });
+    return std::ranges::count_if(lines,
+                                 [](const std::string& line) { return line.starts_with("tilewire_"); });
   }
 
   std::map<std::string, Footprint> Measure() {
@@ -156,17 +161,19 @@ TEST_F(SoakTest, FaultsCostNoFrameAndStreamsLeaveNothingBehind) {
 
   for (const auto& [fault, count] : faults_) std::cout << fault << ": " << count << " times\n";
   std::cout << counts_.frames << " frames right, " << counts_.frames_given_up << " dropped or failed, "
-            << counts_.failed_opens << " opens refused, " << counts_.bad_requests << " bad requests\nOver the last "
-            << counts_.short_streams - streams_before << " short streams:\n";
+            << counts_.failed_opens << " opens refused, " << counts_.bad_requests
+            << " bad requests\nOver the last " << counts_.short_streams - streams_before
+            << " short streams:\n";
   for (const auto& [name, then] : before) {
     Footprint now;
     Eventually([&] { return (now = Measure().at(name)).usage.descriptors <= then.usage.descriptors; },
                absl::Seconds(10));
-    std::cout << absl::StrFormat("%s: %d to %d KiB, %d to %d descriptors, %d to %d threads, %d to %d series\n", name,
-                                 then.usage.resident_bytes >> 10, now.usage.resident_bytes >> 10,
-                                 then.usage.descriptors, now.usage.descriptors, then.usage.threads,
-                                 now.usage.threads, then.series, now.series);
-    // gRPC keeps spare threads and pollers. A leak of 2 KiB or one descriptor in a thousand streams would show.
+    std::cout << absl::StrFormat(
+        "%s: %d to %d KiB, %d to %d descriptors, %d to %d threads, %d to %d series\n", name,
+        then.usage.resident_bytes >> 10, now.usage.resident_bytes >> 10, then.usage.descriptors,
+        now.usage.descriptors, then.usage.threads, now.usage.threads, then.series, now.series);
+    // gRPC keeps spare threads and pollers. A leak of 2 KiB or one descriptor in a thousand streams would
+    // show.
     EXPECT_LE(now.usage.descriptors, then.usage.descriptors + 8) << name;
     EXPECT_LE(now.usage.threads, then.usage.threads + 8) << name;
     EXPECT_LE(now.usage.resident_bytes, then.usage.resident_bytes + (16 << 20)) << name;

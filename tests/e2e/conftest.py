@@ -37,3 +37,8 @@ def stubs(tmp_path_factory: pytest.TempPathFactory) -> Path:
     protos = map(str, ROOT.glob("proto/tilewire/v1/*.proto"))
     subprocess.run(["protoc", "-I", str(ROOT / "proto"), *flags, *protos], check=True)
     return folder
+
+
+@pytest.fixture
+def importable_stubs(stubs: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.syspath_prepend(stubs)

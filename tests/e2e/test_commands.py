@@ -21,7 +21,20 @@ from harness import (
     wait_until,
 )
 
-COMMANDS = ["run", "verify", "explain", "ops", "bench", "simulate", "server", "worker", "status", "up"]
+COMMANDS = [
+    "run",
+    "verify",
+    "explain",
+    "ops",
+    "bench",
+    "simulate",
+    "server",
+    "worker",
+    "status",
+    "up",
+    "credentials",
+    "health",
+]
 
 
 def test_help_has_examples_and_the_manual_has_every_flag() -> None:

@@ -22,9 +22,11 @@ pytestmark = pytest.mark.usefixtures("importable_stubs")
 
 @contextmanager
 def serving(wrapper=()):
-    with Logged(Path("log"), *SERVER, wrapper=wrapper) as server:
-        with grpc.insecure_channel(server.address(), OPTIONS) as channel:
-            yield server, Caller(channel)
+    with (
+        Logged(Path("log"), *SERVER, wrapper=wrapper) as server,
+        grpc.insecure_channel(server.address(), OPTIONS) as channel,
+    ):
+        yield server, Caller(channel)
 
 
 def store(caller, name, padding=0):
@@ -51,7 +53,14 @@ def test_every_acknowledged_write_survives_a_kill():
 
 def test_a_full_disk_refuses_writes_and_loses_nothing():
     Path("state").mkdir()
-    small_disk = ("unshare", "--mount", "sh", "-c", 'mount -t tmpfs -o size=256k none state && exec "$@"', "sh")
+    small_disk = (
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=256k none state && exec "$@"',
+        "sh",
+    )
     if subprocess.run([*small_disk, "true"], capture_output=True).returncode != 0:
         pytest.skip("mounting a file system is not permitted")
     with serving(small_disk) as (server, caller):

@@ -107,9 +107,15 @@ def test_message_size_and_that_strangers_are_refused_before_it_is_read(capped, c
 
 
 def test_memory_budget(client):
-    with refused(Code.RESOURCE_EXHAUSTED, "memory"), client.placed(side=16_000, framesInFlight=64, cameras=64):
+    with (
+        refused(Code.RESOURCE_EXHAUSTED, "memory"),
+        client.placed(side=16_000, framesInFlight=64, cameras=64),
+    ):
         pass
-    with refused(Code.RESOURCE_EXHAUSTED), client.stream("StreamFrames", spec=spec(16_000, cameras=8)) as call:
+    with (
+        refused(Code.RESOURCE_EXHAUSTED),
+        client.stream("StreamFrames", spec=spec(16_000, cameras=8)) as call,
+    ):
         call.read()
 
 
@@ -124,5 +130,7 @@ def test_memory_budget(client):
     ids=["text", "aliases", "nesting", "nodes"],
 )
 def test_graph_files(text, words):
-    done = subprocess.run([*CAP, *command("verify", saved(text, "graph.yaml"))], capture_output=True, text=True)
+    done = subprocess.run(
+        [*CAP, *command("verify", saved(text, "graph.yaml"))], capture_output=True, text=True
+    )
     assert done.returncode == 2 and words in done.stderr

@@ -85,7 +85,9 @@ def test_credentials_come_from_the_environment_too(secured, monkeypatch):
 
 def test_a_certificate_that_does_not_fit_is_named(secured):
     tilewire("credentials", "foreign")
-    assert "does not vouch" in refusal("status", "--server", secured.address, "--credentials", "foreign/client")
+    assert "does not vouch" in refusal(
+        "status", "--server", secured.address, "--credentials", "foreign/client"
+    )
     worker = secured.client().call("ListWorkers").workers[0].endpoint.address
     mine = ("--credentials", secured.root / "client")
     assert "is not for '127.0.0.1'" in refusal("status", "--server", worker, *mine)
@@ -134,7 +136,9 @@ def test_a_ticket_opens_one_stream_for_one_client_once(secured, over):
     with mine.placed() as placement, other.placed() as theirs:
         assert secured.greet(placement, mine.token, over, ticket="0" * 32) == Code.PERMISSION_DENIED
         assert secured.greet(placement, mine.token, over, ticket="") == Code.PERMISSION_DENIED
-        assert secured.greet(placement, mine.token, over, stream_id=theirs.stream_id) == Code.PERMISSION_DENIED
+        assert (
+            secured.greet(placement, mine.token, over, stream_id=theirs.stream_id) == Code.PERMISSION_DENIED
+        )
         assert secured.greet(theirs, mine.token, over) == Code.UNAUTHENTICATED
         assert secured.greet(placement, "", over) == Code.UNAUTHENTICATED
         assert secured.greet(placement, mine.token, over, True, from_worker="w") == Code.PERMISSION_DENIED
@@ -184,7 +188,11 @@ def test_the_limit_on_streams_covers_the_gateway_and_spares_other_clients(secure
 
 def test_the_limit_on_memory_adds_up_a_clients_streams(secured):
     small = secured.client("small")
-    with small.placed(side=300), refused(Code.RESOURCE_EXHAUSTED, "1.0 MiB of memory"), small.placed(side=300):
+    with (
+        small.placed(side=300),
+        refused(Code.RESOURCE_EXHAUSTED, "1.0 MiB of memory"),
+        small.placed(side=300),
+    ):
         pass
     with small.placed(side=300) as placement:
         assert placement.epoch == 1
@@ -224,7 +232,10 @@ def test_a_public_address_needs_credentials_or_insecure(secured):
     assert "--insecure" in refusal("server", *listen)
     with Process("up", *listen, "--no-calibration", "--credentials", secured.root) as up:
         address = up.address().replace("0.0.0.0", "localhost")
-        assert "worker-1" in tilewire("status", "--server", address, "--credentials", secured.root / "client").stdout
+        assert (
+            "worker-1"
+            in tilewire("status", "--server", address, "--credentials", secured.root / "client").stdout
+        )
 
 
 @pytest.mark.parametrize(
@@ -249,7 +260,9 @@ def test_bad_credentials_are_refused_without_quoting_them(secured, file, content
 
 def test_tokens_are_read_as_editors_save_them(secured, monkeypatch):
     token = secured.token("client")
-    monkeypatch.setenv("TILEWIRE_TOKENS", f"\ufeff# ours\r\n\r\n  client\ta  {token} memory=1.5GB # note \r\n")
+    monkeypatch.setenv(
+        "TILEWIRE_TOKENS", f"\ufeff# ours\r\n\r\n  client\ta  {token} memory=1.5GB # note \r\n"
+    )
     with Process("server", "--listen", "127.0.0.1:0", "--credentials", secured.root / "server") as server:
         status = ("status", "--server", server.address(), "--credentials")
         tilewire(*status, secured.root / "client")

@@ -1,5 +1,5 @@
-// However the bytes of a link are cut up, they are refused or decode as protobuf would, and no strip or buffer
-// reaches outside its memory.
+// However the bytes of a link are cut up, they are refused or decode as protobuf would, and no strip or
+// buffer reaches outside its memory.
 #include <google/protobuf/util/message_differencer.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -28,7 +28,8 @@ constexpr size_t kPoolBytes = 4096;
 void CheckDecoding(Bytes bytes, size_t piece_bytes) {
   std::vector<std::vector<std::byte>> copies;
   for (Bytes rest = bytes; !rest.empty(); rest = rest.subspan(copies.back().size()))
-    copies.emplace_back(rest.begin(), rest.begin() + static_cast<ptrdiff_t>(std::min(piece_bytes, rest.size())));
+    copies.emplace_back(rest.begin(),
+                        rest.begin() + static_cast<ptrdiff_t>(std::min(piece_bytes, rest.size())));
   const std::vector<Bytes> pieces(copies.begin(), copies.end());
   v1::LinkMessage ours;
   v1::LinkMessage whole;

@@ -207,7 +207,7 @@ TEST_F(PlanningTest, TheOperatorChoosesWhatIsAdmitted) {
   EXPECT_THAT(Explain(Guaranteed(1)).status().ToString(), HasSubstr("protected"));
 }
 
-TEST_F(PlanningTest, StreamsFromBeforeARestartLoseTheirPrecedence) {
+TEST_F(PlanningTest, StreamsThatCannotBeTakenOverLoseTheirPrecedence) {
   Start();
   cluster::v1::JoinRequest first;
   *first.mutable_register_()->mutable_endpoint() = Endpoint("a");

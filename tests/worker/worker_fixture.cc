@@ -40,6 +40,8 @@ WorkerFixture::WorkerFixture() {
   deploy_.set_stream_id("stream");
   deploy_.set_epoch(1);
   deploy_.set_ticket("ticket");
+  deploy_.set_peer_ticket("peer ticket");
+  deploy_.mutable_ticket_lifetime()->set_seconds(3600);
   deploy_.set_frames_in_flight(2);
   deploy_.set_cameras(kCameras);
   deploy_.set_strip_rows(16);

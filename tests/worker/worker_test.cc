@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/base/crypto.h"
+#include "core/rpc/convert.h"
 #include "tests/worker/worker_fixture.h"
 #include "worker/host.h"
 
@@ -125,7 +126,7 @@ TEST_F(Daemon, AdmitsOnlyTheTicketHolderAndOnlyOnce) {
   EXPECT_EQ(Dial("a").status().code(), StatusCode::kNotFound);
   DeployAll();
   EXPECT_EQ(Dial("a", "forged").status().code(), StatusCode::kPermissionDenied);
-  EXPECT_EQ(Dial("a", "ticket", "stranger").status().code(), StatusCode::kInvalidArgument);
+  EXPECT_EQ(Dial("a", "peer ticket", "stranger").status().code(), StatusCode::kInvalidArgument);
   Link("a");
   EXPECT_EQ(Dial("a").status().code(), StatusCode::kAlreadyExists);
   RunGoodFrame();
@@ -144,7 +145,7 @@ TEST_F(Daemon, NamesThePeerWhoseLinkFails) {
   PlanChain("a", "b");
   DeployAll();
   Link("b");
-  Dial("b", "ticket", "a").value().link->Close(transport::GoodbyeFor(absl::UnavailableError("broken")));
+  Dial("b", "peer ticket", "a").value().link->Close(transport::GoodbyeFor(absl::UnavailableError("broken")));
   EXPECT_EQ(nodes_["b"].inbox.AwaitEnd().goodbye.unreachable_worker(), "a");
 }
 
@@ -180,14 +181,15 @@ TEST_F(Daemon, FreesAStreamThatIsReleased) {
 }
 
 TEST_F(Daemon, FreesAStreamThatNoClientLinksTo) {
-  AddWorker("a", {.client_timeout = absl::Milliseconds(10)});
+  AddWorker("a");
+  *deploy_.mutable_ticket_lifetime() = rpc::ToProto(absl::Milliseconds(10));
   PlanChain("a", "a");
   DeployAll();
   EXPECT_TRUE(BecomesTrue([&] { return absl::IsNotFound(Dial("a", "forged").status()); }));
 }
 
 TEST_F(Daemon, FreesUnlinkedStreamsWhenItJoinsAgain) {
-  AddWorker("a", {.client_timeout = absl::Hours(1)});
+  AddWorker("a");
   PlanChain("a", "a");
   DeployAll();
   cluster::v1::JoinResponse welcome;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/crypto.h"
 #include "core/base/status_macros.h"
 
 namespace tilewire::test {
@@ -17,19 +18,50 @@ constexpr std::string_view kListening = "listening on ";
 
 absl::StatusOr<std::unique_ptr<LocalCluster>> LocalCluster::Start(const std::vector<WorkerSetup>& workers,
                                                                   Hosts hosts,
-                                                                  std::vector<std::string> server_flags) {
+                                                                  std::vector<std::string> server_flags,
+                                                                  Security security) {
   std::unique_ptr<LocalCluster> cluster(new LocalCluster);
   if (hosts == Hosts::kSeparate) {
     TW_ASSIGN_OR_RETURN(cluster->network_, Network::Create());
   }
-  server_flags.insert(server_flags.begin(), "server");
-  TW_ASSIGN_OR_RETURN(cluster->server_, cluster->StartDaemon("server", std::move(server_flags)));
-  TW_ASSIGN_OR_RETURN(const std::string line, cluster->server_->ReadLine(kPatience));
-  if (!line.starts_with(kListening)) return absl::InternalError("the server printed: " + line);
-  cluster->address_ = line.substr(kListening.size());
-  TW_ASSIGN_OR_RETURN(cluster->client_, client::Client::Connect(cluster->address_, kPatience));
+  rpc::Credentials credentials;
+  if (security == Security::kTls) {
+    TW_RETURN_IF_ERROR(cluster->MakeSecrets());
+    TW_ASSIGN_OR_RETURN(credentials, rpc::LoadCredentials(cluster->secrets_ / "client"));
+  }
+  cluster->server_flags_ = std::move(server_flags);
+  TW_RETURN_IF_ERROR(cluster->StartServer());
+  TW_ASSIGN_OR_RETURN(cluster->client_, client::Client::Connect(cluster->address_, credentials, kPatience));
   TW_RETURN_IF_ERROR(cluster->AddWorkers(workers));
   return cluster;
+}
+
+LocalCluster::~LocalCluster() {
+  std::error_code ignored;
+  if (!secrets_.empty()) std::filesystem::remove_all(secrets_, ignored);
+}
+
+absl::Status LocalCluster::MakeSecrets() {
+  secrets_ = std::filesystem::temp_directory_path() / ("tilewire-" + RandomToken());
+  std::vector<std::string> command = {Program(), "credentials", secrets_};
+  if (network_) {
+    TW_ASSIGN_OR_RETURN(const Network::Host* place, network_->HostNamed("server"));
+    command.push_back("--host=" + place->address);
+  }
+  TW_ASSIGN_OR_RETURN(const auto process, Process::Start(command));
+  return process->Wait(kPatience) == 0 ? absl::OkStatus() : absl::InternalError(process->Errors());
+}
+
+absl::Status LocalCluster::StartServer(const std::vector<std::string>& more_flags) {
+  std::vector<std::string> arguments = {"server"};
+  arguments.insert(arguments.end(), server_flags_.begin(), server_flags_.end());
+  arguments.insert(arguments.end(), more_flags.begin(), more_flags.end());
+  const std::string port = address_.empty() ? "0" : address_.substr(address_.rfind(':') + 1);
+  TW_ASSIGN_OR_RETURN(server_, StartDaemon("server", std::move(arguments), port));
+  TW_ASSIGN_OR_RETURN(const std::string line, server_->ReadLine(kPatience));
+  if (!line.starts_with(kListening)) return absl::InternalError("the server printed: " + line);
+  if (address_.empty()) address_ = line.substr(kListening.size());
+  return absl::OkStatus();
 }
 
 std::string LocalCluster::Program() { return TILEWIRE_PROGRAM; }
@@ -78,14 +110,17 @@ std::string LocalCluster::Logs() const {
 }
 
 absl::StatusOr<std::unique_ptr<Process>> LocalCluster::StartDaemon(const std::string& host,
-                                                                   std::vector<std::string> arguments) {
+                                                                   std::vector<std::string> arguments,
+                                                                   const std::string& port) {
+  if (!secrets_.empty()) arguments.insert(arguments.end(), {"--credentials", secrets_ / arguments.front()});
   arguments.insert(arguments.begin(), Program());
   if (!network_) {
-    arguments.insert(arguments.end(), {"--listen", "127.0.0.1:0"});
+    arguments.insert(arguments.end(), {"--listen", "127.0.0.1:" + port});
     return Process::Start(arguments);
   }
   TW_ASSIGN_OR_RETURN(const Network::Host* place, network_->HostNamed(host));
-  arguments.insert(arguments.end(), {"--listen", place->address + ":0", "--insecure"});
+  arguments.insert(arguments.end(), {"--listen", place->address + ":" + port});
+  if (secrets_.empty()) arguments.emplace_back("--insecure");
   return Process::Start(arguments, place->space.get());
 }
 
