@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "cli/console.h"
+#include "cli/credentials_flag.h"
 #include "cli/daemon_flags.h"
 #include "cli/plugin_flags.h"
 #include "core/base/crypto.h"
@@ -46,7 +47,8 @@ std::vector<std::string> TargetsOf(const ClusterFlags& flags, const graph::Graph
 
 Flags ClusterFlags::DeclareOps() {
   return Join(
-      {{{"--server", &server, "ADDR", "A coordinator's HOST:PORT (default: work inside this process)"}},
+      {{{"--server", &server, "ADDR", "A coordinator's HOST:PORT (default: work inside this process)"},
+        CredentialsFlag(&credentials)},
        PluginFlags(plugins)});
 }
 
@@ -83,8 +85,9 @@ Flags ClusterFlags::DeclareStream() {
   return Join({DeclareEmbedded(), stream});
 }
 
-absl::StatusOr<client::Client> ConnectTo(const std::string& address) {
-  absl::StatusOr<client::Client> client = client::Client::Connect(address);
+absl::StatusOr<client::Client> ConnectTo(const std::string& address, const std::string& credentials_folder) {
+  TW_ASSIGN_OR_RETURN(const rpc::Credentials credentials, rpc::LoadCredentials(credentials_folder));
+  absl::StatusOr<client::Client> client = client::Client::Connect(address, credentials);
   if (!absl::IsUnavailable(client.status())) return client;
   return absl::InvalidArgumentError(absl::StrFormat(
       "%s; check the address, or start a cluster with 'tilewire up'", client.status().message()));
@@ -99,7 +102,7 @@ absl::StatusOr<std::shared_ptr<const graph::PluginOps>> FindPlugins(const Cluste
     return absl::InvalidArgumentError(
         "--plugin-dir cannot go with --server, whose workers have their own; start a worker with it");
   }
-  TW_ASSIGN_OR_RETURN(const client::Client client, ConnectTo(flags.server));
+  TW_ASSIGN_OR_RETURN(const client::Client client, ConnectTo(flags.server, flags.credentials));
   return client.Plugins();
 }
 
@@ -119,7 +122,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Open(const ClusterFlags& flags
         "with them");
   }
   if (flags.threads > 0) Note("note: --threads has no effect with --server; each worker has its own");
-  TW_ASSIGN_OR_RETURN(cluster->client_, ConnectTo(flags.server));
+  TW_ASSIGN_OR_RETURN(cluster->client_, ConnectTo(flags.server, flags.credentials));
   return cluster;
 }
 
@@ -172,7 +175,8 @@ absl::Status Cluster::StartEmbedded(const std::vector<std::string>& labels, std:
       workers_.push_back(std::move(worker));
     }
   }
-  TW_ASSIGN_OR_RETURN(client_, client::Client::Connect(coordinator_->address(), kEmbeddedPatience));
+  TW_ASSIGN_OR_RETURN(
+      client_, client::Client::Connect(coordinator_->address(), rpc::Credentials{}, kEmbeddedPatience));
   for (const auto& worker : workers_) TW_RETURN_IF_ERROR(worker->WaitUntilJoined(kEmbeddedPatience));
   return absl::OkStatus();
 }

@@ -24,6 +24,7 @@ struct ClusterFlags {
   Flags DeclareStream();     // That, and what else only a running stream does.
 
   std::string server;
+  std::string credentials;
   plugins::PluginOptions plugins;
   std::string target;
   DeviceFlags devices;
@@ -40,7 +41,7 @@ struct ClusterFlags {
 };
 
 // A server that is absent is INVALID_ARGUMENT, since the address or the order of commands is at fault.
-absl::StatusOr<client::Client> ConnectTo(const std::string& address);
+absl::StatusOr<client::Client> ConnectTo(const std::string& address, const std::string& credentials_folder);
 
 // The ops that the server's workers add, or else those of --plugin-dir.
 absl::StatusOr<std::shared_ptr<const graph::PluginOps>> FindPlugins(const ClusterFlags& flags);

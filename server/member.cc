@@ -74,7 +74,9 @@ Member::Member(const cluster::v1::JoinRequest& first, std::shared_ptr<JoinCall> 
       abilities_(AbilitiesOf(first)),
       plugin_ops_(first.plugin_ops().begin(), first.plugin_ops().end()),
       info_(first.register_()),
-      call_(std::move(call)) {}
+      call_(std::move(call)) {
+  for (const cluster::v1::KeptStream& kept : first.kept_streams()) kept_streams_.insert(kept.stream_id());
+}
 
 const v1::OpInfo* Member::FindPluginOp(const std::string& name) const {
   const auto found =
@@ -115,10 +117,16 @@ bool Member::lost() const {
   return call_ == nullptr;
 }
 
-void Member::Deploy(cluster::v1::Deploy order, std::shared_ptr<CallHandle> owner) {
+bool Member::Keeps(const std::string& stream_id) const {
+  const absl::MutexLock lock(&mu_);
+  return kept_streams_.contains(stream_id);
+}
+
+void Member::Deploy(cluster::v1::Deploy order, std::shared_ptr<CallHandle> owner, Account& payer) {
   {
     const absl::MutexLock lock(&mu_);
     orders_[{order.stream_id(), order.epoch()}] = {std::move(owner)};
+    payers_[{order.stream_id(), order.epoch()}] = &payer;
   }
   cluster::v1::JoinResponse message;
   *message.mutable_deploy() = std::move(order);
@@ -160,6 +168,7 @@ bool Member::OnHeartbeat(const cluster::v1::Heartbeat& heartbeat) {
   info_.set_memory_used_bytes(heartbeat.memory_used_bytes());
   designs_.assign(heartbeat.designs().begin(), heartbeat.designs().end());
   passing_warnings_.assign(heartbeat.warnings().begin(), heartbeat.warnings().end());
+  kept_streams_ = {heartbeat.kept_streams().begin(), heartbeat.kept_streams().end()};
   RecordLoad(heartbeat);
   if (!samples_) samples_.emplace();
   for (const cluster::v1::CostSamples& task : heartbeat.samples()) {
@@ -195,6 +204,8 @@ void Member::OnDeployed(const cluster::v1::Deployed& deployed) {
   std::shared_ptr<CallHandle> owner;
   {
     const absl::MutexLock lock(&mu_);
+    if (const auto payer = payers_.extract({deployed.stream_id(), deployed.epoch()}))
+      payer.mapped()->SpendCompileTime(rpc::FromProto(deployed.compile_time()), absl::Now());
     const auto order = orders_.find({deployed.stream_id(), deployed.epoch()});
     if (order == orders_.end()) return;  // Released while it compiled.
     order->second.answer = rpc::FromProto(deployed.status());
@@ -254,6 +265,7 @@ absl::StatusOr<cluster::v1::JoinRequest> Member::Ask(uint64_t id, cluster::v1::J
 void Member::Reconnect(std::shared_ptr<JoinCall> call) {
   const absl::MutexLock lock(&mu_);
   call_ = std::move(call);
+  payers_.clear();
   for (auto& [key, order] : orders_) {
     if (!order.answer) order.answer = absl::UnavailableError("its connection to the coordinator broke");
   }

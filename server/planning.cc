@@ -69,6 +69,7 @@ Planning::~Planning() {
 
 absl::StatusOr<Staffed> Planning::Explain(const CheckedSpec& spec) {
   const absl::MutexLock lock(&mu_);
+  AwaitRelease();
   CatchUp();
   return Staff(planner_.Explain(*spec.workload, spec.request));
 }
@@ -86,6 +87,16 @@ std::vector<v1::WorkerInfo> Planning::DescribeWorkers() {
     load.set_slowdown(planned.slowdown);
   }
   return workers;
+}
+
+void Planning::Hold(bool held) {
+  const absl::MutexLock lock(&mu_);
+  held_ = held;
+}
+
+void Planning::AwaitRelease() {
+  const auto released = [this]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_) { return !held_; };
+  mu_.Await(absl::Condition(&released));
 }
 
 void Planning::CatchUp() {
@@ -196,8 +207,17 @@ Planning::Booking::~Booking() {
 
 absl::StatusOr<Staffed> Planning::Booking::Propose(std::vector<std::string> avoid) {
   const absl::MutexLock lock(&planning_.mu_);
+  planning_.AwaitRelease();
   planning_.CatchUp();
   return kept_ ? Move(std::move(avoid)) : Open(std::move(avoid));
+}
+
+absl::StatusOr<Staffed> Planning::Booking::Adopt(const planner::Chart& chart, bool guaranteed) {
+  const absl::MutexLock lock(&planning_.mu_);
+  planning_.CatchUp();
+  id_ = ++planning_.last_id_;
+  kept_ = true;
+  return Enter({planning_.planner_.Adopt(NowNs(), id_, spec_.workload, spec_.request, chart, guaranteed)});
 }
 
 void Planning::Booking::Undo() {
@@ -228,9 +248,13 @@ absl::StatusOr<Staffed> Planning::Booking::Open(std::vector<std::string> avoid) 
   planner::Request request = spec_.request;
   request.avoid = std::move(avoid);
   id_ = ++planning_.last_id_;
-  TW_ASSIGN_OR_RETURN(Staffed staffed,
-                      planning_.Staff(planning_.planner_.Open(NowNs(), id_, spec_.workload, request)));
-  planning_.streams_[id_] = {owner_, {.guaranteed = staffed.plan.guaranteed}};
+  if (!running_) return Enter(planning_.planner_.Open(NowNs(), id_, spec_.workload, request));
+  return Enter({planning_.planner_.Adopt(NowNs(), id_, spec_.workload, request, {}, request.guaranteed)});
+}
+
+absl::StatusOr<Staffed> Planning::Booking::Enter(planner::Decision decision) {
+  TW_ASSIGN_OR_RETURN(Staffed staffed, planning_.Staff(std::move(decision)));
+  planning_.streams_[id_] = {owner_, {staffed.plan.guaranteed, GuaranteeReason(staffed.plan)}};
   return staffed;
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/status_macros.h"
 #include "graph/expand.h"
 #include "server/planner/books.h"
+#include "server/planner/chart.h"
 #include "server/planner/refusal.h"
 #include "server/planner/review.h"
 #include "server/planner/write_plan.h"
@@ -94,6 +95,25 @@ struct Planner::State {
     return decision;
   }
 
+  // Likewise for a stream that is running.
+  absl::StatusOr<Plan> Seat(Booking& booking, const Chart& chart, bool guaranteed) {
+    const Brief brief = books.BriefFor(*booking.workload, booking.request, guaranteed);
+    const Circumstances circumstances =
+        books.CircumstancesFor(*booking.policy, guaranteed, booking.request.avoid);
+    TW_ASSIGN_OR_RETURN(Offers offers, chart.crews.empty() ? PlaceWithoutChart(brief, circumstances)
+                                                           : FollowChart(brief, circumstances, chart));
+    Plan plan = WritePlan(brief, *booking.policy, offers);
+    booking.seating = {std::move(offers.ranked.front()), guaranteed};
+    return plan;
+  }
+
+  void Keep(Booking booking) {
+    books.Enter(booking);
+    books.CountTurn(booking.seating.offer);
+    const StreamId id = booking.id;
+    books.bookings.emplace(id, std::move(booking));
+  }
+
   // Tells a lack of protected workers from a lack of workers.
   static Decision Blame(const Brief& brief, Circumstances circumstances, const absl::Status& status) {
     if (!std::exchange(circumstances.only_protected, false)) return {status};
@@ -166,11 +186,23 @@ Decision Planner::Open(int64_t now_ns, StreamId stream, std::shared_ptr<const Wo
   Close(stream);
   Booking booking{.id = stream, .workload = std::move(workload), .placed_ns = now_ns};
   Decision decision = state_->Decide(*booking.workload, request, booking);
-  if (!decision.plan.ok()) return decision;
-  state_->books.Enter(booking);
-  state_->books.CountTurn(booking.seating.offer);
-  state_->books.bookings.emplace(stream, std::move(booking));
+  if (decision.plan.ok()) state_->Keep(std::move(booking));
   return decision;
+}
+
+// With an empty chart, the stream is placed anew, and gives up what it must as in `Move`.
+absl::StatusOr<Plan> Planner::Adopt(int64_t now_ns, StreamId stream, std::shared_ptr<const Workload> workload,
+                                    const Request& request, const Chart& chart, bool guaranteed) {
+  Close(stream);
+  Booking booking{.id = stream, .workload = std::move(workload), .request = request, .placed_ns = now_ns};
+  TW_RETURN_IF_ERROR(Check(request));
+  TW_RETURN_IF_ERROR(KeepStateTogether(booking.workload->live(), booking.request));
+  TW_ASSIGN_OR_RETURN(booking.policy, state_->PolicyFor(request));
+  guaranteed &= request.guaranteed;
+  absl::StatusOr<Plan> plan = state_->Seat(booking, chart, guaranteed);
+  if (!plan.ok() && guaranteed) plan = state_->Seat(booking, chart, false);
+  if (plan.ok()) state_->Keep(std::move(booking));
+  return plan;
 }
 
 Decision Planner::Explain(const Workload& workload, const Request& request) const {

@@ -192,7 +192,8 @@ std::shared_ptr<const Shape> Workload::MakeShape(
   if (whole_ && bands == 1 && !accelerator_at(0) &&
       std::ranges::count(seat_of_node, 0) == seat_of_node.size())
     return whole_;
-  auto shape = std::make_shared<Shape>(Shape{.bands = bands});
+  auto shape = std::make_shared<Shape>(
+      Shape{.bands = bands, .seat_of_node = {seat_of_node.begin(), seat_of_node.end()}});
   std::vector<int> seats;  // By part.
   for (const Piece& piece : Cut(live_, seat_of_node))
     AddGroups(piece, accelerator_at(piece.seat), *shape, seats);
