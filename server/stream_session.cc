@@ -73,8 +73,8 @@ class StreamSession {
 
   absl::Status Resume(int epoch) {
     last_epoch_ = epoch;
-    told_guaranteed_ =
-        current_ && current_->guaranteed();  // Its client took it for lost when the call broke.
+    // Its client took the guarantee for lost when the call broke.
+    told_guaranteed_ = current_ && current_->guaranteed();
     if (current_) {
       AnnounceResumption();
     } else {
