@@ -7,5 +7,4 @@ target_link_libraries(tilewire PRIVATE
 set(TILEWIRE_PRECOMPILED rpc)
 tilewire_use_precompiled(tilewire)
 set_source_files_properties(command_line.cc PROPERTIES
-  COMPILE_DEFINITIONS TILEWIRE_VERSION="${PROJECT_VERSION}"
-  COMPILE_OPTIONS -O1)  # It runs once, and is mostly templates.
+  COMPILE_DEFINITIONS TILEWIRE_VERSION="${PROJECT_VERSION}")
