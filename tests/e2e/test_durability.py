@@ -58,21 +58,22 @@ def test_a_full_disk_refuses_writes_and_loses_nothing():
         "--mount",
         "sh",
         "-c",
-        'mount -t tmpfs -o size=256k none state && exec "$@"',
+        'mount -t tmpfs -o size=128k none state && exec "$@"',
         "sh",
     )
     if subprocess.run([*small_disk, "true"], capture_output=True).returncode != 0:
         pytest.skip("mounting a file system is not permitted")
     with serving(small_disk) as (server, caller):
-        store(caller, "kept")
+        kept = set()
         with refused(Code.RESOURCE_EXHAUSTED, "is full"):
-            store(caller, "large", padding=500_000)
-        store(caller, "small")
-        assert aliases(caller) == {"kept", "small"}
+            for name in map(str, range(1000)):
+                store(caller, name, padding=250)
+                kept.add(name)
+        assert kept and aliases(caller) == kept
         saved = Path(f"/proc/{server.popen.pid}/cwd", FILE).read_bytes()
     FILE.write_bytes(saved)
     with serving() as (_, caller):
-        assert aliases(caller) == {"kept", "small"}
+        assert aliases(caller) == kept
 
 
 def test_one_changed_byte_is_noticed_and_the_file_left_alone():
