@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import queue
 import signal
 import subprocess
 import sys
@@ -114,6 +115,43 @@ def test_a_stream_with_no_worker_left_fails_its_frames_and_then_raises(daemons, 
         assert stream.next().status == "failed"
         with pytest.raises(tw.Unavailable):
             stream.next()
+
+
+def test_a_stream_outlasts_a_restart_of_the_coordinator(daemons):
+    daemons.serve()
+    first = daemons.work("first")
+    notices = queue.Queue()
+    wanted = {"guaranteed": True, "frame_rate": 1, "deadline": 5, "on_guarantee": notices.put}
+    with daemons.connect().stream(inverter(), SIZE, **wanted) as stream:
+        daemons.server.stop(signal.SIGKILL)
+        assert not notices.get(timeout=PATIENCE_S).held
+        stream.push(frames(1)[0])
+        assert stream.next().status == "ok"
+        daemons.serve(listen=daemons.address)
+        assert notices.get(timeout=PATIENCE_S).held
+        daemons.work("second")
+        first.stop(signal.SIGKILL)
+        stream.push(frames(1)[0])
+        assert_array_equal(stream.next()["out"], ~frames(1)[0])
+
+
+def test_a_secured_cluster_takes_the_clients_credentials(daemons, monkeypatch):
+    tilewire("credentials", "keys")
+    daemons.serve("--credentials", "keys/server")
+    daemons.work("a", "--credentials", "keys/worker")
+    with pytest.raises(tw.Unavailable):
+        daemons.connect()
+    with pytest.raises(tw.Unauthenticated):
+        daemons.connect(credentials=tw.Credentials(Path("keys/client/ca.crt").read_bytes(), "wrong"))
+    token = Path("keys/client/token")
+    token.write_text("\ufeff" + token.read_text().strip() + " \r\n")
+    monkeypatch.setenv("TILEWIRE_CREDENTIALS", "keys/client")
+    monkeypatch.setenv("TILEWIRE_SERVER", daemons.address)
+    with tw.connect() as cluster:
+        for path in ("shared_memory", "gateway"):
+            assert_array_equal(next(cluster.map(inverter(), frames(1), path=path))["out"], ~frames(1)[0])
+    with tw.local() as cluster:  # It asks for no credentials, whatever the environment holds.
+        assert_array_equal(cluster.run(inverter(), frames(1)[0])["out"], ~frames(1)[0])
 
 
 def test_a_coordinator_that_is_gone_is_named(daemons):
