@@ -7,6 +7,7 @@
 #include "cli/console.h"
 #include "cli/credentials_flag.h"
 #include "cli/daemon_flags.h"
+#include "cli/model_flags.h"
 #include "cli/plugin_flags.h"
 #include "core/base/crypto.h"
 #include "core/base/limits.h"
@@ -14,7 +15,9 @@
 #include "core/telemetry/log.h"
 #include "graph/targets/targets.h"
 #include "graph/wire/graph_proto.h"
+#include "worker/host.h"
 #include "worker/plugins/plugin_host.h"
+#include "worker/validator.h"
 
 namespace tilewire::cli {
 namespace {
@@ -49,7 +52,8 @@ Flags ClusterFlags::DeclareOps() {
   return Join(
       {{{"--server", &server, "ADDR", "A coordinator's HOST:PORT (default: work inside this process)"},
         CredentialsFlag(&credentials)},
-       PluginFlags(plugins)});
+       PluginFlags(plugins),
+       ModelFlags(models)});
 }
 
 Flags ClusterFlags::DeclareTarget() {
@@ -96,11 +100,17 @@ absl::StatusOr<client::Client> ConnectTo(const std::string& address, const std::
 absl::StatusOr<std::shared_ptr<const graph::PluginOps>> FindPlugins(const ClusterFlags& flags) {
   if (flags.server.empty()) {
     TW_ASSIGN_OR_RETURN(const auto host, plugins::PluginHost::Open(flags.plugins));
-    return host->Ops();
+    const int threads = flags.threads > 0 ? flags.threads : worker::UsableCores();
+    TW_ASSIGN_OR_RETURN(auto models, inference::ModelHost::Open(flags.models, threads));
+    const std::shared_ptr<const graph::PluginOps> declared = host->Ops();
+    return std::make_shared<const graph::PluginOps>(
+        std::vector(declared->ops().begin(), declared->ops().end()),
+        worker::ValidatorOf(host, std::move(models)));
   }
-  if (!flags.plugins.dir.empty()) {
+  if (!flags.plugins.dir.empty() || !flags.models.dir.empty()) {
     return absl::InvalidArgumentError(
-        "--plugin-dir cannot go with --server, whose workers have their own; start a worker with it");
+        absl::StrFormat("%s cannot go with --server, whose workers have their own; start a worker with it",
+                        flags.plugins.dir.empty() ? "--model-dir" : "--plugin-dir"));
   }
   TW_ASSIGN_OR_RETURN(const client::Client client, ConnectTo(flags.server, flags.credentials));
   return client.Plugins();
@@ -108,7 +118,8 @@ absl::StatusOr<std::shared_ptr<const graph::PluginOps>> FindPlugins(const Cluste
 
 absl::StatusOr<GraphFile> LoadGraph(const GraphFlags& graph, const ClusterFlags& cluster) {
   TW_ASSIGN_OR_RETURN(GraphFile file, GraphFile::Load(graph));
-  if (!graph::NeedsPlugins(file.graph) && cluster.plugins.dir.empty()) return file;
+  if (!graph::NeedsPlugins(file.graph) && cluster.plugins.dir.empty() && cluster.models.dir.empty())
+    return file;
   TW_ASSIGN_OR_RETURN(file.plugins, FindPlugins(cluster));
   return file;
 }
@@ -163,6 +174,7 @@ absl::Status Cluster::StartEmbedded(const std::vector<std::string>& labels, std:
     if (target == targets::kCpu) {
       options.threads = flags_.threads;
       options.plugins = flags_.plugins;
+      options.models = flags_.models;
     } else if (targets::IsSimulated(target)) {
       options.simulation =
           flags_.devices.simulation.empty() ? flags_.usual_simulation : flags_.devices.simulation;

@@ -26,6 +26,7 @@ struct ClusterFlags {
   std::string server;
   std::string credentials;
   plugins::PluginOptions plugins;
+  inference::ModelOptions models;
   std::string target;
   DeviceFlags devices;
   std::string usual_simulation = "paced";
@@ -43,7 +44,7 @@ struct ClusterFlags {
 // A server that is absent is INVALID_ARGUMENT, since the address or the order of commands is at fault.
 absl::StatusOr<client::Client> ConnectTo(const std::string& address, const std::string& credentials_folder);
 
-// The ops that the server's workers add, or else those of --plugin-dir.
+// The ops and models of the server's workers, or else those of --plugin-dir and --model-dir.
 absl::StatusOr<std::shared_ptr<const graph::PluginOps>> FindPlugins(const ClusterFlags& flags);
 
 // As `GraphFile::Load`, with those ops if the graph needs them.

@@ -5,6 +5,8 @@
 
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "kernels/ops/class_names.h"
+#include "kernels/ops/infer.h"
 
 namespace tilewire::graph {
 namespace {
@@ -60,6 +62,13 @@ const ops::OpDef* PluginOps::Find(std::string_view name) const {
   return found == ops_.end() ? nullptr : &*found;
 }
 
+void PluginOps::Bind(const ops::OpDef& op, ops::Signature& signature) const {
+  const ops::FolderQuestion question = ops::QuestionFor(op, signature);
+  PluginVerdict verdict = Judge(*question.op, question.signature);
+  signature.faults = std::move(verdict.faults);
+  for (auto& [name, value] : verdict.params) signature.params[name] = std::move(value);
+}
+
 absl::Status PluginOps::trouble() const {
   const absl::MutexLock lock(&mu_);
   for (const auto& [op, failure] : failures_) {
@@ -91,6 +100,7 @@ absl::StatusOr<VerifiedGraph> Verify(const Graph& graph, VerifyOptions options,
                                      std::shared_ptr<const PluginOps> plugins) {
   if (plugins == nullptr) return Verify(graph, options);
   options.extra_ops = plugins->ops();
+  options.bind = std::bind_front(&PluginOps::Bind, plugins.get());
   absl::StatusOr<VerifiedGraph> verified = Verify(graph, options);
   if (verified.ok()) {
     verified->extra_ops = std::move(plugins);
@@ -101,7 +111,11 @@ absl::StatusOr<VerifiedGraph> Verify(const Graph& graph, VerifyOptions options,
 }
 
 bool NeedsPlugins(const Graph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const Node& node) { return ops::FindOp(node.op) == nullptr; });
+  return std::ranges::any_of(graph.nodes, [](const Node& node) {
+    const ops::OpDef* op = ops::FindOp(node.op);
+    const auto is_labels = [](const auto& param) { return SameName(param.first, ops::kLabelsParam); };
+    return op == nullptr || op->name == ops::kInferOp || std::ranges::any_of(node.params, is_labels);
+  });
 }
 
 }  // namespace tilewire::graph

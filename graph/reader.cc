@@ -14,6 +14,7 @@
 #include "graph/yaml_fields.h"
 #include "graph/yaml_text.h"
 #include "graph/yaml_tree.h"
+#include "kernels/ops/infer.h"
 
 namespace tilewire::graph {
 namespace {
@@ -44,7 +45,9 @@ class GraphReader : FieldReader {
     if (graph.nodes.size() > kMaxGraphNodes) return PastLimit(Limit::kNodes, file, graph.nodes.back().line);
     if (faults_.empty()) return graph;
     for (Fault& fault : FaultsOf(Verify(graph).status())) {
-      if (!FollowsFromUnreadValue(fault)) faults_.Add(std::move(fault));
+      // The reader has no model folder to ask, though its caller may.
+      const bool needs_folder = fault.got == ops::NoModelFolder(*ops::FindOp(ops::kInferOp)).got;
+      if (!needs_folder && !FollowsFromUnreadValue(fault)) faults_.Add(std::move(fault));
     }
     return faults_.ToStatus(file);
   }

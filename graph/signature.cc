@@ -100,7 +100,7 @@ bool CheckPort(const ops::PortDef& port, const std::string& value, const ValueSp
 
 std::optional<ops::Signature> Infer(const ops::OpDef& op, ops::Signature signature, const Place& place,
                                     FaultList& faults) {
-  op.infer(signature);
+  if (signature.faults.empty()) op.infer(signature);
   for (const ops::OpFault& fault : signature.faults) {
     if (fault.port.empty()) {
       faults.Add(place, "UNSUITABLE_NODE", fault.expected, fault.got, fault.fix);

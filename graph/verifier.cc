@@ -18,6 +18,7 @@
 #include "graph/signature.h"
 #include "graph/wiring.h"
 #include "kernels/ops/control.h"
+#include "kernels/ops/infer.h"
 
 namespace tilewire::graph {
 namespace {
@@ -93,12 +94,25 @@ class Verifier {
         open_cycles_.push_back({index, static_cast<int>(result_.nodes.size()), *spec});
       }
     } else if (inputs_fit && params) {
-      signature = Infer(op, {SpecsOf(result_, verified.inputs), *std::move(params)}, place, faults_);
+      signature =
+          Infer(op, Bound(op, {SpecsOf(result_, verified.inputs), *std::move(params)}), place, faults_);
     }
     if (signature && !CheckOutputsExist(op, *signature, node, place, faults_)) signature.reset();
     if (signature) verified.params = std::move(signature->params);
     ConnectOutputs(node, signature, verified);
     result_.nodes.push_back(std::move(verified));
+  }
+
+  // Where no model folder can be asked, an earlier answer stands, as in the parts that workers are given.
+  ops::Signature Bound(const ops::OpDef& op, ops::Signature signature) const {
+    const ops::OpDef* question = ops::QuestionFor(op, signature).op;
+    if (question == nullptr || options_.expanded) return signature;
+    if (options_.bind) {
+      options_.bind(op, signature);
+    } else if (!ops::HasFolderAnswer(*question, signature.params)) {
+      signature.faults.push_back(ops::NoModelFolder(*question));
+    }
+    return signature;
   }
 
   int Find(const std::string& name) const {

@@ -5,6 +5,7 @@ tilewire_library(passes DIR passes PUBLIC tilewire_ir)
 tilewire_library(reference DIR reference PUBLIC tilewire_ir)
 add_subdirectory(font)
 tilewire_library(library DIR library PUBLIC tilewire_passes PRIVATE tilewire_font tilewire_ops hwy::hwy)
+add_subdirectory(inference)
 
 tilewire_library(device DIR device PUBLIC tilewire_passes)
 tilewire_library(dsp DIR dsp PUBLIC tilewire_device)

@@ -46,6 +46,7 @@ planner::Worker AbilitiesOf(const cluster::v1::JoinRequest& first) {
                          .memory_bytes = std::max<int64_t>(info.memory_budget_bytes(), 0),
                          .rates = RatesOf(first.calibration())};
   for (const v1::OpInfo& op : first.plugin_ops()) worker.plugin_ops[op.name()] = op.plugin_version();
+  worker.runtimes.assign(info.runtimes().begin(), info.runtimes().end());
   std::ranges::sort(worker.cores);
   if (IsMeasure(info.watts()) && info.watts() > 0) worker.watts = info.watts();
   worker.accelerator = AcceleratorOf(first).value_or(nullptr);
@@ -89,6 +90,11 @@ v1::WorkerInfo Member::info() const {
   v1::WorkerInfo info = info_;
   info.mutable_warnings()->Add(passing_warnings_.begin(), passing_warnings_.end());
   return info;
+}
+
+std::vector<std::string> Member::models() const {
+  const absl::MutexLock lock(&mu_);
+  return {info_.models().begin(), info_.models().end()};
 }
 
 std::vector<uint64_t> Member::designs() const {
@@ -166,6 +172,7 @@ bool Member::OnHeartbeat(const cluster::v1::Heartbeat& heartbeat) {
   info_.set_streams(heartbeat.streams());
   info_.set_frames(heartbeat.frames());
   info_.set_memory_used_bytes(heartbeat.memory_used_bytes());
+  *info_.mutable_models() = heartbeat.models();
   designs_.assign(heartbeat.designs().begin(), heartbeat.designs().end());
   passing_warnings_.assign(heartbeat.warnings().begin(), heartbeat.warnings().end());
   kept_streams_ = {heartbeat.kept_streams().begin(), heartbeat.kept_streams().end()};
@@ -216,6 +223,7 @@ void Member::OnDeployed(const cluster::v1::Deployed& deployed) {
 
 void Member::OnAnswer(uint64_t id, const cluster::v1::JoinRequest& answer) {
   const absl::MutexLock lock(&mu_);
+  if (answer.has_validated()) *info_.mutable_models() = answer.validated().models();
   if (const auto awaited = answers_.find(id); awaited != answers_.end()) awaited->second = answer;
 }
 

@@ -111,6 +111,7 @@ void Planning::CatchUp() {
   for (const auto& member : live) {
     if (member->lost()) continue;
     if (members_.try_emplace(member->name(), member).second) planner_.AddWorker(member->ForPlanner());
+    planner_.SetModels(member->name(), member->models());
     if (member->draining()) planner_.DrainWorker(member->name());
     heard |= TakeSamples(*member);
   }

@@ -12,7 +12,8 @@ namespace tilewire::server {
 // Those of the live workers, by name and each once.
 google::protobuf::RepeatedPtrField<v1::OpInfo> ListPluginOps(const Registry& registry);
 
-// Asks a worker that has the op. Another is asked only if that one is lost or full, never after a crash.
+// Asks a worker that has the op. Another is asked only if that one is lost or full, never after a crash. A
+// question to a model folder goes from worker to worker until one has no objection.
 absl::StatusOr<v1::ValidateNodeResponse> ValidateNode(const v1::ValidateNodeRequest& request,
                                                       const Registry& registry);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "kernels/passes/batch_executable.h"
 #include "worker/gpu_stream.h"
 
 namespace tilewire::worker {
@@ -152,6 +153,9 @@ void CameraRun::Advance(TaskRun& run) {
   // A device may be so slow that strips of the usual duration would be mostly halo.
   if (deployment_.accelerated) cut.halo_steps = std::max(cut.halo_steps, cut.min_steps);
   cut.step_ns = static_cast<double>(frame_.meters[run.index].expected().count()) / task.steps.size();
+  const bool batched =
+      dynamic_cast<const BatchExecutable*>(deployment_.parts[task.part].executable.get()) != nullptr;
+  if (batched) cut.step_ns /= frame_.pool.threads();
   run.job = frame_.pool.Submit(
       {.executable = (run.on_gpu ? run.on_gpu : deployment_.parts[task.part].executable).get(),
        .frame = {run.inputs,
@@ -164,7 +168,8 @@ void CameraRun::Advance(TaskRun& run) {
        .window = task.window,
        .after_ns = task.after_ns,
        .observer = &run},
-      ready_end);
+      batched ? task.steps.begin : ready_end);
+  if (batched) frame_.held_jobs[run.index].push_back(run.job);
 }
 
 // A job's views must not change once it is submitted, so every input has to have shown its image.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -41,7 +42,8 @@ struct FrameContext {
   uint64_t sequence;
   int slot;
   FrameLog log;
-  sched::FrameId id = 0;  // The pool's, once the frame has started.
+  sched::FrameId id = 0;                               // The pool's, once the frame has started.
+  std::map<int, std::vector<sched::JobId>> held_jobs;  // By task: those that wait for `StartBatches`.
 };
 
 // Every call is made under the guard's lock. Rows may arrive before `Start`.
@@ -75,6 +77,9 @@ class CameraRun {
   // Stops its tasks, and tells the workers that wait for its rows. The first reason stands.
   void Fail(const absl::Status& reason);
 
+  bool MayYetSubmit(int task) const {
+    return !IsOver(tasks_[task]) && tasks_[task].state == TaskRun::State::kWaiting;
+  }
   bool Uses(const transport::Pool& pool) const;
   bool started() const { return started_; }
   const absl::Status& failure() const { return failure_; }

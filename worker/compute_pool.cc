@@ -3,6 +3,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/cpu_time.h"
 #include "core/base/status_macros.h"
+#include "kernels/passes/batch_executable.h"
 #include "worker/cuts.h"
 
 namespace tilewire::worker {
@@ -11,6 +12,13 @@ namespace {
 // About what sleeping and waking again would cost. Only `Run` spins: between the frames of a stream, the core
 // is better left to the links.
 constexpr std::chrono::microseconds kSpin{100};
+
+// A batch waits this long for the strips before it, one of which may be a plugin's that hangs.
+constexpr int64_t kLongestDrainNs = 100'000'000;
+
+// A batch is abandoned after this many times its predicted time, and this much more.
+constexpr double kOverdueFactor = 4;
+constexpr int64_t kOverdueNs = 100'000'000;
 
 int64_t NowNs() { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); }
 
@@ -110,6 +118,18 @@ void ComputePool::SetReady(sched::JobId job, int ready_end) {
   WakeHelper();
 }
 
+void ComputePool::StartBatch(std::span<const sched::JobId> jobs) {
+  absl::MutexLock lock(&mu_);
+  for (const sched::JobId job : jobs) {
+    if (!jobs_.contains(job)) continue;
+    Entry& entry = jobs_.at(job);
+    entry.batch.assign(jobs.begin(), jobs.end());
+    queue_.SetReady(job, entry.job.steps.end, NowNs());
+  }
+  // Even if it cannot start yet, so that some thread times its wait.
+  if (batch_ == 0) work_came_.Signal();
+}
+
 bool ComputePool::Cancel(sched::JobId job) {
   absl::MutexLock lock(&mu_);
   if (!jobs_.contains(job)) return false;
@@ -148,6 +168,13 @@ bool ComputePool::RemoveIfOver(sched::JobId job) {
   return true;
 }
 
+// The strips that a batch waits for may bring more urgent work, which then goes first.
+bool ComputePool::CanRun() const {
+  if (!queue_.HasWork() || free_seats_.empty() || batch_ != 0) return false;
+  return strips_out_ == 0 || jobs_.at(queue_.MostUrgent()).batch.empty() ||
+         NowNs() >= last_strip_ns_ + kLongestDrainNs;
+}
+
 // Each thread that takes a strip calls this in turn, so as many wake as there is work for.
 void ComputePool::WakeHelper() {
   if (CanRun() && spinning_ == 0) work_came_.Signal();
@@ -167,7 +194,9 @@ void ComputePool::Work() {
       --spinning_;
     } else {
       expect_more = false;
-      work_came_.Wait(&mu_);
+      const bool batch_waits = queue_.HasWork() && !free_seats_.empty() && batch_ == 0;
+      work_came_.WaitWithTimeout(&mu_,
+                                 batch_waits ? absl::Nanoseconds(kLongestDrainNs) : absl::InfiniteDuration());
     }
   }
 }
@@ -176,15 +205,27 @@ void ComputePool::Work() {
 void ComputePool::WatchDeadlines() {
   absl::MutexLock lock(&mu_);
   while (!stopping_) {
-    timer_ns_ = queue_.NextExpiryNs();
+    timer_ns_ = std::min(queue_.NextExpiryNs(), batch_due_ns_);
     expiry_moved_.WaitWithTimeout(
         &mu_, timer_ns_ == sched::kNever ? absl::InfiniteDuration() : absl::Nanoseconds(timer_ns_ - NowNs()));
+    if (batch_due_ns_ <= NowNs() && !stopping_) AbandonBatch();
     ReportExpired();
   }
 }
 
+void ComputePool::AbandonBatch() {
+  batch_ = 0;
+  batch_due_ns_ = sched::kNever;
+  if (spare_threads_ > 0) {
+    --spare_threads_;
+  } else {
+    threads_.emplace_back([this] { Work(); });
+  }
+  WakeHelper();
+}
+
 void ComputePool::RearmTimer() {
-  if (queue_.NextExpiryNs() < timer_ns_) expiry_moved_.Signal();
+  if (std::min(queue_.NextExpiryNs(), batch_due_ns_) < timer_ns_) expiry_moved_.Signal();
 }
 
 void ComputePool::ReportExpired() {
@@ -202,7 +243,14 @@ void ComputePool::ReportExpired() {
 }
 
 bool ComputePool::RunStrip() {
-  const sched::Strip strip = *queue_.Take(NowNs());
+  const int64_t now_ns = NowNs();
+  const sched::Strip strip = *queue_.Take(now_ns);
+  if (!jobs_.at(strip.job).batch.empty()) {
+    RunBatch(strip);
+    return false;
+  }
+  ++strips_out_;
+  last_strip_ns_ = now_ns;
   StripReport report{.steps = strip.steps, .thread = free_seats_.back()};
   free_seats_.pop_back();
   Entry& entry = jobs_.at(strip.job);
@@ -217,27 +265,78 @@ bool ComputePool::RunStrip() {
   const RunOutcome outcome = job.executable->TryRun(job.frame, strip.steps, scratch);
   report.end = Clock::now();
   report.busy = ThreadTime() - before + outcome.elsewhere;
+  report.failure = outcome.status;
 
   mu_.Lock();
+  free_seats_.push_back(report.thread);
+  const bool for_caller = EndStrip(strip, std::move(report));
+  --strips_out_;
+  return for_caller;
+}
+
+// It is charged for all the threads that it keeps from other work, however well it uses them.
+void ComputePool::RunBatch(const sched::Strip& first) {
+  std::vector<sched::Strip> strips;
+  std::vector<FrameArgs> frames;
+  double predicted_ns = 0;
+  for (const sched::JobId id : jobs_.at(first.job).batch) {
+    if (!jobs_.contains(id)) continue;
+    const std::optional<sched::Strip> strip = id == first.job ? first : queue_.TakeFrom(id);
+    if (!strip) continue;
+    Entry& entry = jobs_.at(id);
+    ++entry.users;
+    strips.push_back(*strip);
+    frames.push_back(entry.job.frame);
+    predicted_ns += entry.job.cut.step_ns;
+  }
+  const auto& executable = static_cast<const BatchExecutable&>(*jobs_.at(first.job).job.executable);
+  batch_ = first.job;
+  batch_due_ns_ = NowNs() + kOverdueNs + static_cast<int64_t>(kOverdueFactor * predicted_ns);
+  RearmTimer();
+  mu_.Unlock();
+
+  std::vector<absl::Status> statuses(frames.size());
+  const Clock::time_point start = Clock::now();
+  executable.RunBatch(frames, statuses);
+  const Clock::duration share = (Clock::now() - start) / std::ssize(strips);
+
+  mu_.Lock();
+  for (int i = 0; i < std::ssize(strips); ++i) {
+    EndStrip(strips[i], {.steps = strips[i].steps,
+                         .start = start + i * share,
+                         .end = start + (i + 1) * share,
+                         .busy = share * threads(),
+                         .failure = statuses[i]});
+  }
+  // Only now, so that what follows from its results is in the queue before the next batch can start.
+  if (batch_ == first.job) {
+    batch_ = 0;
+    batch_due_ns_ = sched::kNever;
+  } else {
+    ++spare_threads_;
+  }
+}
+
+bool ComputePool::EndStrip(const sched::Strip& strip, StripReport report) {
+  JobObserver* const observer = jobs_.at(strip.job).job.observer;
   busy_time_ += report.busy;
-  jobs_.at(strip.job).failure.Update(outcome.status);
+  jobs_.at(strip.job).failure.Update(report.failure);
   report.failure = jobs_.at(strip.job).failure;
   report.done = queue_.Finish(strip);
-  free_seats_.push_back(report.thread);
-  if (job.observer != nullptr) {
+  if (observer != nullptr) {
     mu_.Unlock();
-    job.observer->OnStrip(report);
+    observer->OnStrip(report);
     mu_.Lock();
   }
   --jobs_.at(strip.job).users;
-  if (!RemoveIfOver(strip.job)) return job.observer == nullptr;
-  if (job.observer == nullptr) {
+  if (!RemoveIfOver(strip.job)) return observer == nullptr;
+  if (observer == nullptr) {
     changes_.fetch_add(1, std::memory_order_relaxed);
     run_ended_.SignalAll();
     return true;
   }
   mu_.Unlock();
-  job.observer->OnEnd();
+  observer->OnEnd();
   mu_.Lock();
   return false;
 }

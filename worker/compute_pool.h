@@ -98,6 +98,11 @@ class ComputePool {
   // Does nothing to a job that has ended.
   void SetReady(sched::JobId job, int ready_end);
 
+  // For jobs of one `BatchExecutable` that were submitted with no step ready. Those that have not ended run
+  // in one call, while no other strip does. A call that takes far longer than predicted, as when a helper
+  // process hangs, loses that right and has its thread replaced.
+  void StartBatch(std::span<const sched::JobId> jobs);
+
   // True if that ended the job at once, in which case `OnEnd` is not called.
   bool Cancel(sched::JobId job);
 
@@ -113,6 +118,7 @@ class ComputePool {
     sched::FrameId frame = 0;  // Its owner, or one of its own.
     int users = 0;             // Threads that are running a strip of it or reporting one.
     absl::Status failure;
+    std::vector<sched::JobId> batch;  // Those that it runs with, and itself.
   };
 
   struct Watch {
@@ -123,18 +129,22 @@ class ComputePool {
   void Work();
   void WatchDeadlines();
   void RearmTimer() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
-  bool CanRun() const ABSL_SHARED_LOCKS_REQUIRED(mu_) { return queue_.HasWork() && !free_seats_.empty(); }
+  bool CanRun() const ABSL_SHARED_LOCKS_REQUIRED(mu_);
   sched::JobId Add(const Job& job, int ready_end) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   bool RemoveIfOver(sched::JobId job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void WakeHelper() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
-  // These three drop the lock for a while. `RunStrip` returns whether the strip was for a caller of `Run`.
+  void AbandonBatch() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+
+  // These drop the lock for a while. The first two return whether the strip was for a caller of `Run`.
   bool RunStrip() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  bool EndStrip(const sched::Strip& strip, StripReport report) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
+  void RunBatch(const sched::Strip& first) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   bool SpinUntilChange() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
   void ReportExpired() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
-  std::vector<Scratch> seats_;  // Each belongs to whoever took its index from `free_seats_`.
-  std::vector<std::thread> threads_;
+  std::vector<Scratch> seats_;         // Each belongs to whoever took its index from `free_seats_`.
+  std::vector<std::thread> threads_;   // Grows only under the lock, and not while stopping.
   std::atomic<uint64_t> changes_ = 0;  // Relaxed: only a hint to spinning threads, which then take the lock.
 
   mutable absl::Mutex mu_;
@@ -150,7 +160,12 @@ class ComputePool {
   std::chrono::nanoseconds busy_time_ ABSL_GUARDED_BY(mu_){};
   absl::flat_hash_map<sched::JobId, Entry> jobs_ ABSL_GUARDED_BY(mu_);
   std::vector<int> free_seats_ ABSL_GUARDED_BY(mu_);
-  int spinning_ ABSL_GUARDED_BY(mu_) = 0;  // Pool threads that will see new work without being woken.
+  int spinning_ ABSL_GUARDED_BY(mu_) = 0;    // Pool threads that will see new work without being woken.
+  int strips_out_ ABSL_GUARDED_BY(mu_) = 0;  // Running or being reported. Batches do not count.
+  int64_t last_strip_ns_ ABSL_GUARDED_BY(mu_) = 0;  // When one last began.
+  sched::JobId batch_ ABSL_GUARDED_BY(mu_) = 0;     // Of the batch that has all the threads, if one does,
+  int64_t batch_due_ns_ ABSL_GUARDED_BY(mu_) = sched::kNever;  // and when it is abandoned.
+  int spare_threads_ ABSL_GUARDED_BY(mu_) = 0;  // Left over from abandoned batches that have ended.
   bool stopping_ ABSL_GUARDED_BY(mu_) = false;
 };
 

@@ -75,6 +75,7 @@ absl::StatusOr<Engine> OpenEngine(WorkerOptions& options) {
     return engine;
   }
   if (!options.plugins.dir.empty()) return NotFor(options, "--plugin-dir", "cpu");
+  if (!options.models.dir.empty()) return NotFor(options, "--model-dir", "cpu");
   TW_ASSIGN_OR_RETURN(const device::Profile profile, targets::LoadProfile(options.target, options.profile));
   TW_ASSIGN_OR_RETURN(engine.accelerator, targets::MakeAccelerator(profile));
   engine.device = profile.name;

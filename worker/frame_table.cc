@@ -8,6 +8,7 @@
 #include "core/base/status_macros.h"
 #include "core/rpc/status.h"
 #include "core/telemetry/log.h"
+#include "worker/batches.h"
 
 namespace tilewire::worker {
 
@@ -230,6 +231,7 @@ void FrameTable::Report(const FrameLog& log, const v1::FrameDone& done) {
 
 void FrameTable::FinishIfOver(Slot& slot) {
   Frame* frame = slot.frame.get();
+  if (frame != nullptr) StartBatches(frame->context, frame->cameras);
   if (frame == nullptr || frame->copies > 0 || !(frame->started || stopped_)) return;
   if (!std::ranges::all_of(frame->cameras, [](const auto& entry) { return entry.second.over(); })) return;
   if (!stopped_) {

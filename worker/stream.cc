@@ -11,6 +11,8 @@
 #include "core/base/status_macros.h"
 #include "core/telemetry/log.h"
 #include "graph/program.h"
+#include "kernels/inference/model_host.h"
+#include "kernels/ops/infer.h"
 #include "tilewire/cluster/v1/cluster.pb.h"
 
 namespace tilewire::worker {
@@ -25,6 +27,7 @@ constexpr absl::Duration kPeerDialTimeout = absl::Seconds(2);
 constexpr absl::Duration kLoanPatience = absl::Seconds(2);
 
 bool IsPlugin(const Part& part) { return !part.graph.nodes[0].op->plugin_version.empty(); }
+bool IsModel(const Part& part) { return part.graph.nodes[0].op->name == ops::kInferOp; }
 
 // Runs the first step once, so that the first frame finds the code paged in. All rows of an image are the
 // same row of zeros.
@@ -169,13 +172,16 @@ absl::Status Stream::Compile() {
     frames_.UseGpu(*gpu_);
   }
   for (const Part& part : deployment_.parts) {
-    if (!IsPlugin(part) && (!gpu_ || device::RunsOnHost(part.kernel))) Warm(part);
+    if (!IsPlugin(part) && !IsModel(part) && (!gpu_ || device::RunsOnHost(part.kernel))) Warm(part);
   }
   return absl::OkStatus();
 }
 
 // A plugin's node gets a process for each of its strips that can run at once.
 absl::StatusOr<std::unique_ptr<Executable>> Stream::Compile(const Part& part) {
+  if (IsModel(part))
+    return resources_.models->Start(part.graph.nodes[0].name, *part.kernel.pipeline.library,
+                                    deployment_.cameras);
   if (!IsPlugin(part)) return resources_.backend->Compile(part.kernel);
   const int strips = deployment_.slots * deployment_.cameras * part.kernel.steps();
   return resources_.plugins->Start(part.graph.nodes[0].name, *part.kernel.pipeline.library,

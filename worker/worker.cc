@@ -16,6 +16,7 @@
 #include "core/transport/listener.h"
 #include "graph/wire/op_proto.h"
 #include "graph/wire/plugin_proto.h"
+#include "kernels/inference/model_host.h"
 #include "worker/calibration.h"
 #include "worker/engine.h"
 #include "worker/foreign_load.h"
@@ -26,6 +27,7 @@
 #include "worker/protection.h"
 #include "worker/stream_table.h"
 #include "worker/trial.h"
+#include "worker/validator.h"
 
 namespace tilewire::worker {
 namespace {
@@ -100,7 +102,8 @@ void DescribeProtection(const WorkerOptions& options, std::vector<std::string> l
 
 class Daemon final : public Worker, private Membership::Member {
  public:
-  Daemon(const WorkerOptions& options, Engine engine, std::shared_ptr<plugins::PluginHost> plugins)
+  Daemon(const WorkerOptions& options, Engine engine, std::shared_ptr<plugins::PluginHost> plugins,
+         std::shared_ptr<inference::ModelHost> models)
       : info_(FixedInfo(options, engine)),
         host_(*engine.host),
         simulator_(engine.simulator),
@@ -116,6 +119,7 @@ class Daemon final : public Worker, private Membership::Member {
             .pins = engine.gpu ? std::make_shared<PoolPins>(engine.gpu->gpu(), options.memory_budget_bytes)
                                : nullptr,
             .plugins = std::move(plugins),
+            .models = std::move(models),
             .pool = ComputePool(engine.gpu ? cuda::CudaBackend::kLanes : options.threads, OrderOf(options)),
             .budget = {options.memory_budget_bytes},
             .metrics = options.metrics_listen.empty()
@@ -234,6 +238,10 @@ class Daemon final : public Worker, private Membership::Member {
     message.set_memory_used_bytes(resources_.budget.used_bytes);
   }
 
+  void FillModels(auto& message) const {
+    for (const std::string& file : resources_.models->ListFiles()) message.add_models(file);
+  }
+
   cluster::v1::JoinRequest Introduce() override {
     cluster::v1::JoinRequest request;
     FillState(*request.mutable_register_() = info_);
@@ -242,6 +250,9 @@ class Daemon final : public Worker, private Membership::Member {
       request.mutable_register_()->add_plugin_ops(op.name);
       *request.add_plugin_ops() = graph::ToProto(op);
     }
+    for (const std::string& runtime : resources_.models->runtimes())
+      request.mutable_register_()->add_runtimes(runtime);
+    FillModels(*request.mutable_register_());
     if (resources_.accelerator) {
       const device::Profile& profile = resources_.accelerator->profile();
       request.mutable_profile()->set_name(profile.name);
@@ -258,9 +269,11 @@ class Daemon final : public Worker, private Membership::Member {
     cluster::v1::Heartbeat beat;
     FillState(beat);
     streams_.ListKept(beat);
+    FillModels(beat);
     *beat.mutable_busy_time() = rpc::ToProto(absl::FromChrono(resources_.pool.busy_time()));
     if (!resources_.accelerator)
-      beat.set_foreign_cores(foreign_load_.Read(ProcessTime() + resources_.plugins->busy_time()));
+      beat.set_foreign_cores(foreign_load_.Read(ProcessTime() + resources_.plugins->busy_time() +
+                                                resources_.models->helper_time()));
     resources_.costs.MoveTo(beat);
     if (!simulator_) return beat;
     const device::SimulationState state = simulator_->state();
@@ -293,11 +306,11 @@ class Daemon final : public Worker, private Membership::Member {
   }
 
   void Validate(const cluster::v1::Validate& order) {
-    absl::StatusOr<v1::ValidateNodeResponse> response =
-        graph::ServeValidate(order.request(), *resources_.plugins->Ops(),
-                             std::bind_front(&plugins::PluginHost::Validate, resources_.plugins));
+    absl::StatusOr<v1::ValidateNodeResponse> response = graph::ServeValidate(
+        order.request(), *resources_.plugins->Ops(), ValidatorOf(resources_.plugins, resources_.models));
     cluster::v1::JoinRequest answer;
     answer.mutable_validated()->set_id(order.id());
+    FillModels(*answer.mutable_validated());
     *answer.mutable_validated()->mutable_status() = rpc::ToProto(response.status());
     if (response.ok()) *answer.mutable_validated()->mutable_response() = *std::move(response);
     membership_.Answer(answer);
@@ -331,7 +344,8 @@ absl::StatusOr<std::unique_ptr<Worker>> Worker::Start(WorkerOptions options) {
   TW_ASSIGN_OR_RETURN(Engine engine, OpenEngine(options));
   TW_RETURN_IF_ERROR(Settle(options));
   TW_ASSIGN_OR_RETURN(auto plugins, plugins::PluginHost::Open(options.plugins));
-  auto daemon = std::make_unique<Daemon>(options, std::move(engine), std::move(plugins));
+  TW_ASSIGN_OR_RETURN(auto models, inference::ModelHost::Open(options.models, options.threads));
+  auto daemon = std::make_unique<Daemon>(options, std::move(engine), std::move(plugins), std::move(models));
   TW_RETURN_IF_ERROR(daemon->Start(options, std::move(lacks)));
   return daemon;
 }

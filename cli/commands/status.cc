@@ -68,13 +68,15 @@ std::string AsJson(const v1::WorkerInfo& worker) {
   return absl::StrFormat(
       R"({"name": %s, "target": %s, "simulated": %s, "device": %s, "threads": %d, "labels": [%s], "address": %s, )"
       R"("shared_memory": %s, "draining": %s, "streams": %d, "frames": %d, "memory_used_bytes": %d, )"
-      R"("memory_budget_bytes": %d, "cores": [%s], "protected": %s, "load": %s, "warnings": [%s]})",
+      R"("memory_budget_bytes": %d, "cores": [%s], "protected": %s, "load": %s, "warnings": [%s], )"
+      R"("runtimes": [%s], "models": [%s]})",
       DoubleQuoted(worker.endpoint().name()), DoubleQuoted(worker.endpoint().target()),
       Boolean(worker.simulated()), DoubleQuoted(worker.device()), worker.threads(), JsonList(worker.labels()),
       DoubleQuoted(worker.endpoint().address()), Boolean(!worker.endpoint().socket().empty()),
       Boolean(worker.draining()), worker.streams(), worker.frames(), worker.memory_used_bytes(),
       worker.memory_budget_bytes(), absl::StrJoin(worker.cores(), ", "), Boolean(worker.is_protected()),
-      AsJson(worker.load()), JsonList(worker.warnings()));
+      AsJson(worker.load()), JsonList(worker.warnings()), JsonList(worker.runtimes()),
+      JsonList(worker.models()));
 }
 
 std::vector<std::string> AsRow(const v1::WorkerInfo& worker) {
@@ -115,6 +117,17 @@ std::string AsJson(const std::string& server, const v1::ListWorkersResponse& clu
                          cli::AsJson(cluster.activity()), absl::StrJoin(objects, ","));
 }
 
+// Empty if no worker has a model folder.
+std::string ModelTable(const v1::ListWorkersResponse& cluster) {
+  std::vector<std::vector<std::string>> rows = {{"WORKER", "RUNTIMES", "MODELS"}};
+  for (const v1::WorkerInfo& worker : cluster.workers()) {
+    if (worker.runtimes().empty()) continue;
+    rows.push_back({Printable(worker.endpoint().name()), Printable(absl::StrJoin(worker.runtimes(), ", ")),
+                    Printable(absl::StrJoin(worker.models(), ", "))});
+  }
+  return rows.size() == 1 ? "" : "\n" + Table(rows);
+}
+
 std::string AsTable(const std::string& server, const v1::ListWorkersResponse& cluster) {
   if (cluster.workers().empty())
     return absl::StrFormat("%1$s has no workers; start one with 'tilewire worker --server %1$s'\n", server);
@@ -122,7 +135,7 @@ std::string AsTable(const std::string& server, const v1::ListWorkersResponse& cl
                                                  "FRAMES", "BUSY", "PLANNED", "RESERVED", "MEMORY", "ADDRESS",
                                                  "LABELS"}};
   for (const v1::WorkerInfo& worker : cluster.workers()) rows.push_back(AsRow(worker));
-  return Table(rows);
+  return Table(rows) + ModelTable(cluster);
 }
 
 absl::StatusOr<v1::ListWorkersResponse> Ask(v1::VisionGraph::Stub& coordinator) {

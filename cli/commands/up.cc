@@ -8,6 +8,7 @@
 #include "cli/console.h"
 #include "cli/daemon_flags.h"
 #include "cli/device_flags.h"
+#include "cli/model_flags.h"
 #include "cli/plugin_flags.h"
 #include "cli/signals.h"
 #include "core/base/status_macros.h"
@@ -35,6 +36,7 @@ struct UpFlags {
   int threads = 0;
   bool shared_memory = true;
   plugins::PluginOptions plugins;
+  inference::ModelOptions models;
   bool calibrate = true;
   server::CoordinatorOptions server;
   std::string credentials;
@@ -72,6 +74,7 @@ std::vector<std::string> CpuArguments(int index, const UpFlags& flags) {
     arguments.push_back(
         absl::StrFormat("--plugin-timeout=%dms", absl::ToInt64Milliseconds(flags.plugins.timeout)));
   }
+  std::ranges::copy(ModelArguments(flags.models), std::back_inserter(arguments));
   if (!flags.calibrate) arguments.emplace_back("--no-calibration");
   return arguments;
 }
@@ -195,6 +198,7 @@ Command UpCommand() {
                  {"--no-calibration", Off{&flags->calibrate}, "",
                   "Start sooner, without measuring the workers' speed"}},
                 PluginFlags(flags->plugins),
+                ModelFlags(flags->models),
                 ListenFlags(&flags->server.listen, &flags->server.insecure),
                 MetricsFlags(&flags->server.metrics_listen),
                 {{"--credentials", &flags->credentials, "DIR",

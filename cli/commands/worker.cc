@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/credentials_flag.h"
 #include "cli/daemon_flags.h"
+#include "cli/model_flags.h"
 #include "cli/plugin_flags.h"
 #include "cli/signals.h"
 #include "core/base/status_macros.h"
@@ -91,6 +92,7 @@ Command WorkerCommand() {
              {"--drain-timeout", &flags->drain_timeout, "TIME",
               "How long a stop waits for frames (default: 10s)"}},
             PluginFlags(options.plugins),
+            ModelFlags(options.models),
             flags->log.Declare()}),
       [flags] { return Work(*flags); }};
 }

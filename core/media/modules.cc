@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "absl/strings/str_format.h"
+#include "core/base/library_file.h"
 #include "core/media/file.h"
 
 namespace tilewire::media {
@@ -15,19 +16,15 @@ namespace fs = std::filesystem;
 
 template <typename Module>
 absl::StatusOr<const Module*> Load(const char* file) {
-  std::error_code error;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
-  // Test programs lie one folder deeper than the others.
-  for (const fs::path& path : {folder / "../lib" / file, folder / "../../lib" / file}) {
-    if (!fs::exists(path, error)) continue;
-    void* library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    void* entry = library == nullptr ? nullptr : ::dlsym(library, "TilewireModule");
-    if (entry == nullptr)
-      return absl::InternalError(absl::StrFormat("cannot load %s: %s", file, ::dlerror()));
-    return reinterpret_cast<const Module* (*)()>(entry)();
+  const fs::path path = LibraryFile(file);
+  if (std::error_code error; !fs::exists(path, error)) {
+    return absl::InternalError(absl::StrFormat("this kind of file needs %s, which is not in %s", file,
+                                               QuotedPath(path.parent_path())));
   }
-  return absl::InternalError(absl::StrFormat("this kind of file needs %s, which is not in %s", file,
-                                             QuotedPath(folder.parent_path() / "lib")));
+  void* library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* entry = library == nullptr ? nullptr : ::dlsym(library, "TilewireModule");
+  if (entry == nullptr) return absl::InternalError(absl::StrFormat("cannot load %s: %s", file, ::dlerror()));
+  return reinterpret_cast<const Module* (*)()>(entry)();
 }
 
 }  // namespace

@@ -65,6 +65,16 @@ std::optional<Strip> RunQueue::Take(int64_t bound_ns) {
   return Strip{id, steps};
 }
 
+std::optional<Strip> RunQueue::TakeFrom(JobId id) {
+  const Job& job = jobs_.at(id);
+  if (job.NextStripSteps() == 0) return std::nullopt;
+  const Priority priority = job.priority;
+  SetPriority(id, {.best_effort = false, .deadline_ns = std::numeric_limits<int64_t>::min()});
+  const std::optional<Strip> strip = Take();
+  SetPriority(id, priority);
+  return strip;
+}
+
 int RunQueue::Finish(const Strip& strip) {
   Job& job = jobs_.at(strip.job);
   const auto running = std::find(job.running.begin(), job.running.end(), strip.steps.begin);

@@ -58,6 +58,7 @@ class RunQueue {
   void Cancel(JobId job);
 
   bool HasWork() const { return !runnable_.empty(); }
+  JobId MostUrgent() const { return runnable_.back().second; }  // If it has work.
 
   // The next strip of the most urgent job that has one ready. It is predicted to take at most `bound_ns`,
   // even if that is under `min_steps`, but is not cut below about one halo, or one step.

@@ -92,6 +92,13 @@ std::optional<Strip> Scheduler::Take(int64_t now_ns) {
   return strip;
 }
 
+std::optional<Strip> Scheduler::TakeFrom(JobId id) {
+  const std::optional<Strip> strip = queue_.TakeFrom(id);
+  Job& job = jobs_.at(id);
+  if (strip && !std::exchange(job.begun, true)) UpdateExpiry(job.frame);
+  return strip;
+}
+
 void Scheduler::Remove(JobId id) {
   queue_.Remove(id);
   auto& siblings = frames_.at(jobs_.at(id).frame).jobs;

@@ -73,6 +73,7 @@ class Scheduler {
   void SetReady(JobId job, int end, int64_t now_ns);
   void Cancel(JobId job) { queue_.Cancel(job); }
   bool HasWork() const { return queue_.HasWork(); }
+  JobId MostUrgent() const { return queue_.MostUrgent(); }
   std::optional<Strip> Take(int64_t now_ns);
   std::optional<Strip> TakeFrom(JobId job);
   int Finish(const Strip& strip) { return queue_.Finish(strip); }

@@ -8,6 +8,7 @@
 #include "graph/signature.h"
 #include "graph/wire/graph_proto.h"
 #include "graph/wire/op_proto.h"
+#include "kernels/ops/infer.h"
 
 namespace tilewire::graph {
 namespace {
@@ -43,19 +44,36 @@ absl::StatusOr<std::vector<ValueSpec>> ReadSpecs(const Specs& protos, const std:
   return specs;
 }
 
+void WriteParams(const ops::Params& params, google::protobuf::Struct& proto) {
+  for (const auto& [name, value] : params) (*proto.mutable_fields())[name] = ToProto(ToLiteral(value));
+}
+
+absl::StatusOr<ops::Params> ReadParams(const google::protobuf::Struct& proto, const ops::OpDef& op) {
+  v1::Graph holder;  // So that the limits on a graph apply.
+  *holder.add_nodes()->mutable_params() = proto;
+  TW_ASSIGN_OR_RETURN(const Graph graph, FromProto(holder));
+  FaultList faults;
+  std::optional<ops::Params> params = CheckParams(op, graph.nodes[0], Place::OfNode(op.name, 0), faults);
+  if (!params) return faults.ToStatus();
+  return *std::move(params);
+}
+
 absl::StatusOr<PluginVerdict> Ask(const ValidateCall& call, const ops::OpDef& op,
                                   std::span<const ValueSpec> inputs, const ops::Params& params) {
   v1::ValidateNodeRequest request;
   request.set_op(op.name);
   WriteSpecs(inputs, *request.mutable_inputs());
-  for (const auto& [name, value] : params)
-    (*request.mutable_params()->mutable_fields())[name] = ToProto(ToLiteral(value));
+  WriteParams(params, *request.mutable_params());
   TW_ASSIGN_OR_RETURN(const v1::ValidateNodeResponse response, call(request));
 
   PluginVerdict verdict{.pixel_ns = response.pixel_ns()};
   for (const v1::ValidateNodeResponse::Objection& objection : response.objections())
     verdict.faults.push_back({objection.port(), objection.expected(), objection.got(), objection.fix()});
   if (!verdict.faults.empty()) return verdict;
+  if (op.plugin_version.empty()) {
+    TW_ASSIGN_OR_RETURN(verdict.params, ReadParams(response.params(), op));
+    return verdict;
+  }
   if (response.has_halo()) verdict.halo = response.halo();
   TW_ASSIGN_OR_RETURN(verdict.outputs, ReadSpecs(response.outputs(), op.outputs, op.outputs.size()));
   return verdict;
@@ -77,18 +95,13 @@ absl::StatusOr<v1::ValidateNodeResponse> ServeValidate(const v1::ValidateNodeReq
                                                        const PluginOps& plugins,
                                                        const PluginOps::Validator& validator) {
   const ops::OpDef* op = plugins.Find(request.op());
+  if (op == nullptr) op = ops::FindFolderQuestion(request.op());
   if (op == nullptr) return absl::NotFoundError("no plugin has the op " + Quoted(request.op()));
   const size_t required = std::ranges::count(op->inputs, false, &ops::PortDef::optional);
   TW_ASSIGN_OR_RETURN(const std::vector<ValueSpec> inputs, ReadSpecs(request.inputs(), op->inputs, required));
-  v1::Graph holder;  // So that the limits on a graph apply.
-  *holder.add_nodes()->mutable_params() = request.params();
-  TW_ASSIGN_OR_RETURN(const Graph graph, FromProto(holder));
-  FaultList faults;
-  const std::optional<ops::Params> params =
-      CheckParams(*op, graph.nodes[0], Place::OfNode(op->name, 0), faults);
-  if (!params) return faults.ToStatus();
+  TW_ASSIGN_OR_RETURN(const ops::Params params, ReadParams(request.params(), *op));
 
-  TW_ASSIGN_OR_RETURN(const PluginVerdict verdict, validator(*op, inputs, *params));
+  TW_ASSIGN_OR_RETURN(const PluginVerdict verdict, validator(*op, inputs, params));
   v1::ValidateNodeResponse response;
   for (const ops::OpFault& fault : verdict.faults) {
     v1::ValidateNodeResponse::Objection& objection = *response.add_objections();
@@ -99,6 +112,7 @@ absl::StatusOr<v1::ValidateNodeResponse> ServeValidate(const v1::ValidateNodeReq
   }
   WriteSpecs(verdict.outputs, *response.mutable_outputs());
   if (verdict.halo) response.set_halo(*verdict.halo);
+  WriteParams(verdict.params, *response.mutable_params());
   response.set_pixel_ns(verdict.pixel_ns);
   return response;
 }

@@ -35,6 +35,7 @@ std::vector<OpDef> CannyOps();
 std::vector<OpDef> FastOps();
 std::vector<OpDef> HarrisOps();
 std::vector<OpDef> LucasKanadeOps();
+std::vector<OpDef> InferOps();
 std::vector<OpDef> ControlOps();
 std::vector<OpDef> SimpleFlowOps();
 std::vector<OpDef> SimpleFlowStepOps();
@@ -84,6 +85,7 @@ constexpr Family kFamilies[] = {
     {"motion", SimpleFlowOps},       //
     {"motion", SimpleFlowStepOps},   //
     {"motion", FlowToColorOps},      //
+    {"networks", InferOps},          //
     {"control", ControlOps},         //
     {"results", ClassifyOps},        //
     {"results", DetectOps},          //

@@ -118,6 +118,10 @@ uint64_t ContentKey(const FusedKernel& kernel) {
     for (char letter : call->op) hash.Add(letter);
     for (const auto& [name, value] : call->params) {
       if (const auto* number = std::get_if<int64_t>(&value)) hash.Add(*number);
+      if (name != "model") continue;
+      if (const auto* text = std::get_if<std::string>(&value)) {
+        for (char letter : *text) hash.Add(letter);
+      }
     }
   }
   for (const RowLoop& loop : kernel.loops) {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/names.h"
+#include "kernels/ops/infer.h"
 
 namespace tilewire::planner {
 namespace {
@@ -41,6 +42,11 @@ bool HasOp(const Worker& worker, const Pin& pin) {
   return found != worker.plugin_ops.end() && found->second == pin.plugin_version;
 }
 
+bool HasModel(const Worker& worker, const Pin& pin) {
+  return std::ranges::binary_search(worker.models, pin.model) &&
+         std::ranges::count(worker.runtimes, pin.runtime) > 0;
+}
+
 }  // namespace
 
 bool Chooses(const Pin& pin, const Worker& worker) {
@@ -51,6 +57,7 @@ bool Chooses(const Pin& pin, const Worker& worker) {
 bool Fits(const Worker& worker, const Pin& pin) {
   if (worker.accelerator && pin.declines.contains(worker.accelerator->key())) return false;
   if (!pin.op.empty() && !HasOp(worker, pin)) return false;
+  if (!pin.model.empty() && !HasModel(worker, pin)) return false;
   if (!std::ranges::all_of(pin.formats, [&](Format format) { return Allows(worker.formats, format); }))
     return false;
   return Chooses(pin, worker);
@@ -66,6 +73,10 @@ std::vector<Pin> PinsOfNodes(const LiveGraph& live, const std::string& target,
     if (!ByUser(pin)) pin.target = target;
     pin.plugin_version = node.op->plugin_version;
     if (!pin.plugin_version.empty() || ops.IsRare(node.op->name)) pin.op = node.op->name;
+    if (node.op->name == ops::kInferOp) {
+      pin.model = std::get<std::string>(node.params.at(ops::kModelParam));
+      pin.runtime = std::get<std::string>(node.params.at(ops::kRuntimeParam));
+    }
     std::set<Format> rare;
     for (const std::vector<int>* ports : {&node.inputs, &node.outputs}) {
       for (int value : *ports) {
@@ -87,6 +98,7 @@ std::string Describe(const Pin& pin) {
   std::vector<std::string> abilities;
   if (!pin.op.empty()) abilities.push_back("op " + Quoted(pin.op));
   if (!pin.plugin_version.empty()) abilities[0] += " in its plugin's version " + Quoted(pin.plugin_version);
+  if (!pin.model.empty()) abilities.push_back("model " + Quoted(pin.model) + " under " + pin.runtime);
   for (Format format : pin.formats) abilities.push_back("format " + Name(format));
   if (abilities.empty() && !pin.declines.empty()) return text + " that does not decline it";
   return abilities.empty() ? text : text + " that supports " + absl::StrJoin(abilities, " and ");

@@ -269,7 +269,9 @@ class Placer {
     std::set<std::pair<std::string_view, size_t>> kinds;
     for (int index : ranking_) {
       const Worker& worker = *survey_.candidates[index].worker;
-      if (kinds.emplace(worker.target, worker.ops.size() + worker.plugin_ops.size()).second) add(worker.name);
+      if (kinds.emplace(worker.target, worker.ops.size() + worker.plugin_ops.size() + worker.models.size())
+              .second)
+        add(worker.name);
     }
     for (int index : ranking_) {
       const bool beside = survey_.members[index]->end.host_id == workers.front()->end.host_id;

@@ -164,6 +164,11 @@ void Planner::SetLoadedDesigns(const std::string& name, std::span<const uint64_t
   for (const auto& [design, users] : member->design_users) member->loaded_designs.insert(design);
 }
 
+void Planner::SetModels(const std::string& name, std::vector<std::string> models) {
+  std::ranges::sort(models);
+  if (const auto member = state_->books.cluster.Find(name)) member->worker.models = std::move(models);
+}
+
 void Planner::Observe(const CostSample& sample) {
   const auto member = state_->books.cluster.Find(sample.worker);
   if (!member || sample.cold) return;

@@ -99,6 +99,7 @@ class Pricer {
     const double longest_ns = task.high_ns / request_.cameras;
     task.step_ns =
         rates.step_ns > 0 ? std::min(longest_ns, std::max(member->step_ns, one_step_ns)) : longest_ns;
+    if (job.group->runs_model) task.step_ns = task.high_ns / member->threads;
     const double threads =
         std::min<double>(member->threads, static_cast<double>(job.pieces) * request_.cameras);
     task.wall_ns = (task.mean_ns - task.fixed_ns) / (threads * member->peak_speed) *

@@ -61,9 +61,10 @@ std::vector<Alternative> FindUnable(const Survey& survey) {
   std::vector<Alternative> unable;
   std::set<std::string_view> targets;
   for (const auto& [pin, node] : survey.demands) {
-    if (pin.op.empty() && pin.formats.empty() && pin.declines.empty()) continue;
-    const Pin ability{
-        .op = pin.op, .formats = pin.formats, .plugin_version = pin.plugin_version, .declines = pin.declines};
+    Pin ability = pin;
+    ability.worker.clear();
+    ability.target.clear();
+    if (ability == Pin{}) continue;
     for (const Worker* worker : survey.available) {
       if (unable.size() == kMostUnable || Fits(*worker, ability) || !targets.insert(worker->target).second)
         continue;

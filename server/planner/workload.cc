@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/status_macros.h"
+#include "kernels/ops/infer.h"
 #include "server/planner/planner.h"
 #include "server/planner/route.h"
 
@@ -18,6 +19,7 @@ constexpr int64_t kLeastPiecePixels = 32 << 10;
 constexpr int64_t kLeastStripPixels = 128 << 10;
 constexpr int kLeastStepsForEachOfHalo = 8;
 constexpr int64_t kMostStrips = 12;
+constexpr int kMostThreads = 1024;  // Of a worker.
 
 double ByOp(const std::map<std::string, double>& table, const std::string& op, double otherwise) {
   auto found = table.find(op);
@@ -51,6 +53,7 @@ Group Measure(const LiveGraph& live, const Piece& piece) {
     ++total.nodes;
     total.pixels += static_cast<double>(LargestImage(graph, node.inputs, node.outputs));
   }
+  group.runs_model = group.ops.contains(ops::kInferOp);
   group.halo_steps = kernel.HaloSteps();
   const int least = std::clamp(group.halo_steps, 1, kernel.steps());
   const RowRange middle = {(kernel.steps() - least) / 2, (kernel.steps() + least) / 2};
@@ -73,6 +76,7 @@ Job MakeJob(const Group& group, RowRange steps) {
   const int64_t by_halo = steps.size() / std::max(1, kLeastStepsForEachOfHalo * group.halo_steps);
   const int64_t pixels = kernel.StepPixels() * steps.size();
   job.pieces = static_cast<int>(std::max<int64_t>(1, std::min(by_halo, pixels / kLeastPiecePixels)));
+  if (group.runs_model) job.pieces = kMostThreads;
   job.strips =
       static_cast<int>(std::clamp<int64_t>(std::min(by_halo, pixels / kLeastStripPixels), 1, kMostStrips));
   return job;

@@ -5,6 +5,7 @@ from shutil import which
 
 import pytest
 from harness import ROOT, Cluster, Process
+from model_harness import Zoo
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +43,8 @@ def stubs(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.fixture
 def importable_stubs(stubs: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.syspath_prepend(stubs)
+
+
+@pytest.fixture(scope="session")
+def zoo(tmp_path_factory):
+    return Zoo(tmp_path_factory.mktemp("zoo"))

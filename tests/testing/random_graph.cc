@@ -55,13 +55,14 @@ class GraphMaker {
     bool is_read = false;
   };
 
-  // State, gates and users' own ops have tests of their own.
+  // State, gates, models, their results and users' own ops have tests of their own.
   bool IsDrawn(const ops::OpDef& op) const {
     const auto can_be_fed = [&](const ops::PortDef& port) {
       return port.optional || port.kind.value_or(Kind::kImage) == Kind::kImage ||
              std::ranges::any_of(values_, [&](const Value& value) { return Suits(value.spec, port); });
     };
-    if (op.group == "control" || op.group == "custom" || !std::ranges::all_of(op.inputs, can_be_fed))
+    if (op.group == "control" || op.group == "custom" || op.name == "infer" || op.group == "results" ||
+        !std::ranges::all_of(op.inputs, can_be_fed))
       return false;
     return options_.every_op || (op.body && std::ranges::none_of(op.inputs, &ops::PortDef::whole));
   }

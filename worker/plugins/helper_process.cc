@@ -8,16 +8,14 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <filesystem>
 #include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "core/base/library_file.h"
 #include "core/base/names.h"
 
 namespace tilewire::plugins {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr char kHelperName[] = "tilewire-plugin-helper";
 
@@ -25,14 +23,7 @@ int Milliseconds(absl::Duration timeout) {
   return static_cast<int>(std::clamp<int64_t>(absl::ToInt64Milliseconds(timeout), 1, INT32_MAX));
 }
 
-// Test programs lie one folder deeper than the others.
-std::string HelperPath() {
-  std::error_code error;
-  const fs::path folder = fs::read_symlink("/proc/self/exe", error).parent_path();
-  const fs::path for_tests = folder / "../../lib" / kHelperName;
-  const fs::path usual = folder.parent_path() / "lib" / kHelperName;
-  return !fs::exists(usual, error) && fs::exists(for_tests, error) ? for_tests : usual;
-}
+std::string HelperPath() { return LibraryFile(kHelperName); }
 
 absl::Status CannotStart(int error) {
   return absl::UnavailableError(absl::StrFormat("cannot start %s: %s", Printable(HelperPath()),
