@@ -88,6 +88,7 @@ __all__ = [
     'optical_flow_pyr_lk',
     'simple_flow',
     'flow_to_color',
+    'infer',
     'delay',
     'gate',
     'dl_classify',
@@ -1762,6 +1763,69 @@ def flow_to_color(
         dst: rgb image.
     """
     made: Value = add_node('flow_to_color', [flow_x, flow_y], ['dst'], given(flow_to_color, max_flow=max_flow), options)
+    return made
+
+
+def infer(
+    in0: Value,
+    in1: Value | None = None,
+    in2: Value | None = None,
+    in3: Value | None = None,
+    in4: Value | None = None,
+    in5: Value | None = None,
+    in6: Value | None = None,
+    in7: Value | None = None,
+    *,
+    model: str,
+    runtime: Literal['auto', 'onnxruntime', 'opencv', 'litert', 'tvm'] = 'auto',
+    input_names: Sequence[str | int] | str | None = None,
+    output_names: Sequence[str | int] | str | None = None,
+    max_count: int | None = None,
+    output_types: str | None = None,
+    trial_ms: float | None = None,
+    **options: Unpack[NodeOptions],
+) -> tuple[Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value]:
+    """Runs a neural network from a worker's model folder, on tensors or scalars. The outputs are tensors, and
+    their values are the runtime's own, so they may differ in the last bits between runtimes, hosts and
+    batch sizes.
+
+    Args:
+        in0: any value.
+        in1: any value.
+        in2: any value.
+        in3: any value.
+        in4: any value.
+        in5: any value.
+        in6: any value.
+        in7: any value.
+        model: The name of a file in the model folder. Its ending may be left out.
+        runtime: auto is onnxruntime for .onnx, litert for .tflite and tvm for .so.
+        input_names: The model's input for each port. By default, in its order.
+        output_names: The model's output for each port. By default, in its order.
+        max_count: For outputs whose length depends on the data: each is cut to this length, or filled up with
+            zeros. From 1 to 1000000.
+        output_types: Set by verification: each output's format and shape.
+        trial_ms: Set by verification: the time of a trial run, summed over threads. From 0 to 1000000000.
+
+    Returns:
+        out0: u8, s16, u16, u32, s32, f32 tensor.
+        out1: u8, s16, u16, u32, s32, f32 tensor.
+        out2: u8, s16, u16, u32, s32, f32 tensor.
+        out3: u8, s16, u16, u32, s32, f32 tensor.
+        out4: u8, s16, u16, u32, s32, f32 tensor.
+        out5: u8, s16, u16, u32, s32, f32 tensor.
+        out6: u8, s16, u16, u32, s32, f32 tensor.
+        out7: u8, s16, u16, u32, s32, f32 tensor.
+        out8: u8, s16, u16, u32, s32, f32 tensor.
+        out9: u8, s16, u16, u32, s32, f32 tensor.
+        out10: u8, s16, u16, u32, s32, f32 tensor.
+        out11: u8, s16, u16, u32, s32, f32 tensor.
+        out12: u8, s16, u16, u32, s32, f32 tensor.
+        out13: u8, s16, u16, u32, s32, f32 tensor.
+        out14: u8, s16, u16, u32, s32, f32 tensor.
+        out15: u8, s16, u16, u32, s32, f32 tensor.
+    """
+    made: tuple[Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value] = add_node('infer', [in0, in1, in2, in3, in4, in5, in6, in7], ['out0', 'out1', 'out2', 'out3', 'out4', 'out5', 'out6', 'out7', 'out8', 'out9', 'out10', 'out11', 'out12', 'out13', 'out14', 'out15'], given(infer, model=model, runtime=runtime, input_names=input_names, output_names=output_names, max_count=max_count, output_types=output_types, trial_ms=trial_ms), options)
     return made
 
 
