@@ -7,39 +7,11 @@
 #include "absl/strings/str_split.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
+#include "graph/overrides.h"
 #include "graph/reader.h"
 
 namespace tilewire::cli {
 namespace {
-
-std::string NameOf(const graph::Node& node) {
-  if (!node.name.empty()) return node.name;
-  const auto output = std::ranges::find_if(node.outputs, [](const std::string& name) { return name != "_"; });
-  return output == node.outputs.end() ? "" : *output;
-}
-
-absl::Status Apply(const std::string& setting, graph::Graph& graph) {
-  const size_t equals = setting.find('=');
-  const size_t dot = setting.rfind('.', equals);
-  if (equals == setting.npos || dot == setting.npos) {
-    return absl::InvalidArgumentError("expected NODE.PARAM=VALUE, such as cut.lower=20");
-  }
-  const std::string name = setting.substr(0, dot);
-  const std::string param = setting.substr(dot + 1, equals - dot - 1);
-  const auto node = std::ranges::find(graph.nodes, name, NameOf);
-  if (node == graph.nodes.end()) {
-    std::vector<std::string> names;
-    for (const graph::Node& other : graph.nodes) names.push_back(NameOf(other));
-    const std::string hint = DidYouMean(name, names);
-    return absl::InvalidArgumentError("the graph has no node " + Quoted(name) +
-                                      (hint.empty() ? "; 'tilewire verify' lists the nodes" : hint));
-  }
-  TW_ASSIGN_OR_RETURN(graph::Literal value, graph::ParseLiteral(setting.substr(equals + 1)));
-  value.line = 0;
-  std::erase_if(node->params, [&](const auto& entry) { return SameName(entry.first, param); });
-  node->params[param] = std::move(value);
-  return absl::OkStatus();
-}
 
 absl::StatusOr<graph::Size> ParseSize(const std::string& text) {
   const std::vector<std::string> sides = absl::StrSplit(text, absl::ByAnyChar("xX"));
@@ -71,7 +43,7 @@ Flag SizeFlag(std::vector<std::string>* sizes) {
 absl::StatusOr<GraphFile> GraphFile::Load(const GraphFlags& flags) {
   TW_ASSIGN_OR_RETURN(graph::Graph graph, graph::ReadGraphFile(flags.path));
   for (const std::string& setting : flags.settings) {
-    const absl::Status status = Apply(setting, graph);
+    const absl::Status status = graph::ApplyOverride(setting, graph).status();
     if (!status.ok()) return WithContext(status, "--set " + Quoted(setting));
   }
   return GraphFile{flags.path, std::move(graph)};

@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(gsttilewire MODULE ${sources})
+target_link_libraries(gsttilewire PRIVATE
+  tilewire_client tilewire_gstreamer tilewire_media tilewire_transport)
+# It shares its process with other plugins, so it exports only its entry points.
+target_link_options(gsttilewire PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)
+tilewire_use_precompiled(gsttilewire)
+set_source_files_properties(plugin.cc PROPERTIES COMPILE_DEFINITIONS TILEWIRE_VERSION="${PROJECT_VERSION}")
