@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "absl/strings/str_format.h"
+#include "core/base/passwords.h"
 
 namespace tilewire::cli {
 namespace {
@@ -26,7 +27,8 @@ absl::Status Print(std::string_view text) {
 
 void Note(std::string_view line) { std::fputs((std::string(line) + "\n").c_str(), stderr); }
 
-void Complain(const absl::Status& error) { Note(absl::StrFormat("tilewire: %s", error.message())); }
+// An error may quote any argument, and a camera's URL may have been put in the wrong place.
+void Complain(const absl::Status& error) { Note("tilewire: " + HidePasswords(std::string(error.message()))); }
 
 std::string Table(const std::vector<std::vector<std::string>>& rows, std::string_view indent) {
   std::vector<size_t> widths;

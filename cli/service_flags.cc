@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "cli/console.h"
 #include "client/cpp/service.h"
 #include "core/base/limits.h"
+#include "core/base/names.h"
 #include "core/rpc/convert.h"
 
 namespace tilewire::cli {
@@ -24,6 +26,11 @@ void ServiceFlags::ApplyTo(v1::StreamSpec& spec) const {
   // A caller that waits for each frame is promised one for each deadline. Any more are best effort.
   if (fps == 0)
     spec.set_frame_rate(std::clamp(1 / absl::ToDoubleSeconds(deadline), kMinFrameRate, kMaxFrameRate));
+}
+
+void NoteGuarantee(const v1::GuaranteeNotice& notice) {
+  const bool held = notice.state() == v1::GUARANTEE_STATE_HELD;
+  Note((held ? "the guarantee is restored: " : "the guarantee is lost: ") + Printable(notice.reason()));
 }
 
 }  // namespace tilewire::cli

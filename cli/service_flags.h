@@ -16,4 +16,7 @@ struct ServiceFlags {
   bool best_effort = false;
 };
 
+// Says on stderr that a guarantee was lost or restored.
+void NoteGuarantee(const v1::GuaranteeNotice& notice);
+
 }  // namespace tilewire::cli

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <initializer_list>
@@ -11,6 +12,9 @@
 
 namespace tilewire::cli {
 namespace {
+
+std::atomic<bool> finish_on_signal = false;
+std::atomic<bool> asked_to_finish = false;
 
 sigset_t SetOf(std::initializer_list<int> signals) {
   sigset_t set;
@@ -48,6 +52,14 @@ void RemoveUnfinishedFilesOnSignal() {
   std::thread([signals] {
     int signal = 0;
     sigwait(&signals, &signal);
+    if (finish_on_signal) {
+      asked_to_finish = true;
+      // `timeout` signals its child and then its whole group, which is still one request.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      for (const timespec now{}; sigtimedwait(&signals, nullptr, &now) > 0;) {
+      }
+      sigwait(&signals, &signal);
+    }
     media::AbandonPendingFiles();
     // Dying of the signal itself tells a calling shell to stop its script too.
     std::signal(signal, SIG_DFL);
@@ -55,5 +67,9 @@ void RemoveUnfinishedFilesOnSignal() {
     std::raise(signal);
   }).detach();
 }
+
+void FinishOnSignal() { finish_on_signal = true; }
+
+bool AskedToFinish() { return asked_to_finish; }
 
 }  // namespace tilewire::cli

@@ -21,4 +21,8 @@ class StopSignal {
 // process.
 void RemoveUnfinishedFilesOnSignal();
 
+// After that call, for input that has no end: the first signal only makes `AskedToFinish` true.
+void FinishOnSignal();
+bool AskedToFinish();
+
 }  // namespace tilewire::cli

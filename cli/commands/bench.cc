@@ -125,11 +125,6 @@ void NoteAdmission(const v1::Plan& plan) {
   for (const std::string& note : plan.notes()) Note(Printable(note));
 }
 
-void NoteGuarantee(const v1::GuaranteeNotice& notice) {
-  const bool held = notice.state() == v1::GUARANTEE_STATE_HELD;
-  Note((held ? "the guarantee is restored: " : "the guarantee is lost: ") + Printable(notice.reason()));
-}
-
 absl::Status Bench(BenchFlags flags) {
   const bool open_loop = flags.service.fps > 0;
   if (!open_loop && flags.cluster.in_flight == 0) flags.cluster.in_flight = 1;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "core/base/names.h"
+#include "core/base/passwords.h"
 #include "core/base/status_macros.h"
 
 namespace tilewire::cli {
@@ -33,7 +34,7 @@ absl::Status Unmatched(const std::string& argument, const std::vector<Binding>& 
   if (!LooksNamed(argument, side)) {
     return absl::InvalidArgumentError(
         absl::StrFormat("%1$s %2$s: the graph has several %3$ss (%4$s); write %1$s NAME=FILE", side.flag,
-                        Quoted(argument), side.noun, listed));
+                        Quoted(HidePasswords(argument)), side.noun, listed));
   }
   const std::string name = argument.substr(0, argument.find('='));
   const std::string hint = DidYouMean(name, names);

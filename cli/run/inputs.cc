@@ -8,7 +8,9 @@
 #include "cli/run/listing.h"
 #include "cli/run/number_text.h"
 #include "cli/run/value_files.h"
+#include "core/base/limits.h"
 #include "core/base/names.h"
+#include "core/base/passwords.h"
 #include "core/base/status_macros.h"
 #include "core/media/file.h"
 
@@ -17,8 +19,9 @@ namespace tilewire::cli {
 namespace fs = std::filesystem;
 
 Flag InputFlag(std::vector<std::string>* arguments) {
-  return {"-i,--input", arguments, "[NAME=]FILE",
-          "An input: a picture, a video, .npy, .json, .csv, a number, a folder or a glob"};
+  return {
+      "-i,--input", arguments, "[NAME=]FILE",
+      "An input: a picture, a video, .npy, .json, .csv, a number, a folder or a glob; for run, also cameras"};
 }
 
 Sizes InputFrame::sizes() const {
@@ -53,6 +56,11 @@ absl::StatusOr<Inputs> Inputs::Open(const graph::VerifiedGraph& graph,
   TW_ASSIGN_OR_RETURN(const std::vector<Binding> bindings, BindInputs(graph, arguments));
   Inputs inputs;
   for (const Binding& binding : bindings) {
+    if (std::ranges::any_of(binding.paths, media::IsCameraAddress)) {
+      const absl::Status added = inputs.AddCameras(*binding.value, binding.paths);
+      if (!added.ok()) return WithContext(added, "input " + Quoted(binding.value->name));
+      continue;
+    }
     absl::StatusOr<Source> source = OpenSource(*binding.value, binding.paths);
     if (!source.ok()) return WithContext(source.status(), "input " + Quoted(binding.value->name));
     if (source->video && inputs.fps_ == 0) inputs.fps_ = source->video->fps();
@@ -65,7 +73,42 @@ absl::StatusOr<Inputs> Inputs::Open(const graph::VerifiedGraph& graph,
     }
     inputs.sources_.push_back(*std::move(source));
   }
+  for (const Source& source : inputs.sources_) {
+    if (inputs.live_.empty() || source.still != nullptr) continue;
+    return absl::InvalidArgumentError(
+        "input " + Quoted(source.value.name) +
+        " is a sequence, which cannot keep pace with a camera; give it one file");
+  }
   return inputs;
+}
+
+absl::Status Inputs::AddCameras(const graph::VerifiedValue& value, const std::vector<std::string>& paths) {
+  if (!std::ranges::all_of(paths, media::IsCameraAddress))
+    return absl::InvalidArgumentError("expected cameras or files, got both");
+  if (value.constant || value.spec.kind != Kind::kImage)
+    return absl::InvalidArgumentError("only an image that is not constant can come from a camera");
+  if (paths.size() > kMaxCameras)
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%d cameras are past the limit of %d", paths.size(), kMaxCameras));
+  if (!live_.empty() && live_.front().cameras.size() != paths.size()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("it has %s but %s has %d; give them equally many", Count(std::ssize(paths), "camera"),
+                        Quoted(live_.front().value.name), live_.front().cameras.size()));
+  }
+  LiveInput& input = live_.emplace_back(LiveInput{value});
+  for (const std::string& path : paths) {
+    TW_ASSIGN_OR_RETURN(input.cameras.emplace_back(), media::CameraAddress::Parse(path));
+  }
+  return absl::OkStatus();
+}
+
+InputFrame Inputs::Stills() const {
+  InputFrame frame;
+  for (const Source& source : sources_) {
+    if (source.still != nullptr)
+      (source.value.constant ? frame.constants : frame.varying)[source.value.name] = source.still;
+  }
+  return frame;
 }
 
 absl::StatusOr<Inputs::Source> Inputs::OpenSource(const graph::VerifiedValue& value,
@@ -87,6 +130,9 @@ absl::StatusOr<Inputs::Source> Inputs::OpenSource(const graph::VerifiedValue& va
     return !NamesLevels(path, spec) && NamesManyFiles(path);
   };
   for (const std::string& path : paths) {
+    if (std::error_code error; path.find("://") != path.npos && !fs::exists(path, error))
+      return absl::InvalidArgumentError("of URLs, only rtsp://, rtsps:// and rtspu:// are read, not " +
+                                        Quoted(HidePasswords(path)));
     if (names_many(path)) {
       TW_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListFiles(path, spec));
       source.files.insert(source.files.end(), files.begin(), files.end());
@@ -119,6 +165,7 @@ absl::StatusOr<Inputs::Source> Inputs::OpenSource(const graph::VerifiedValue& va
 }
 
 std::optional<absl::StatusOr<InputFrame>> Inputs::Next() {
+  if (!live_.empty()) return absl::InvalidArgumentError("only 'tilewire run' reads cameras; give a file");
   if (!is_sequence() && next_ > 0) return std::nullopt;
   InputFrame frame;
   absl::Status error;
@@ -171,7 +218,8 @@ void Inputs::NoteEnd(const Source& source, bool others_go_on) {
 }
 
 bool Inputs::is_sequence() const {
-  return std::ranges::any_of(sources_, [](const Source& source) { return source.still == nullptr; });
+  return !live_.empty() ||
+         std::ranges::any_of(sources_, [](const Source& source) { return source.still == nullptr; });
 }
 
 bool Inputs::has_video() const {

@@ -12,6 +12,7 @@
 #include "cli/command_line.h"
 #include "cli/graph_file.h"
 #include "client/cpp/stream.h"
+#include "core/media/camera.h"
 #include "core/media/video.h"
 
 namespace tilewire::cli {
@@ -32,8 +33,14 @@ struct InputFrame {
   Values constants;
 };
 
-// Each input is a still (one file, or a number), a list of files or a video. A still is repeated beside the
-// others. One thread may call `Next` while others call the const methods.
+// An input that cameras feed.
+struct LiveInput {
+  graph::VerifiedValue value;
+  std::vector<media::CameraAddress> cameras;
+};
+
+// Each input is a still (one file, or a number), a list of files, a video or cameras. A still is repeated
+// beside the others. One thread may call `Next` while others call the const methods.
 class Inputs {
  public:
   // Reads the stills, lists the folders and opens the videos.
@@ -42,6 +49,10 @@ class Inputs {
 
   // Nothing after the last frame. After an error in a list of pictures, the next frame can still be read.
   std::optional<absl::StatusOr<InputFrame>> Next();
+
+  // Cameras go only with stills, and `Next` does not read them. Each input has equally many.
+  const std::vector<LiveInput>& live() const { return live_; }
+  InputFrame Stills() const;
 
   bool is_sequence() const;
   bool has_video() const;
@@ -74,9 +85,11 @@ class Inputs {
 
   // Null at the source's end.
   absl::StatusOr<std::shared_ptr<const TypedValue>> Read(Source& source) const;
+  absl::Status AddCameras(const graph::VerifiedValue& value, const std::vector<std::string>& paths);
   void NoteEnd(const Source& source, bool others_go_on);
 
   std::vector<Source> sources_;
+  std::vector<LiveInput> live_;
   double fps_ = 0;
   int64_t next_ = 0;
   std::vector<std::string> notes_;

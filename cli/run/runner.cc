@@ -1,5 +1,6 @@
 #include "cli/run/runner.h"
 
+#include "absl/time/clock.h"
 #include "core/base/status_macros.h"
 
 namespace tilewire::cli {
@@ -27,7 +28,7 @@ std::string CameraOf(const Inputs& inputs, const InputFrame& frame) {
 }  // namespace
 
 absl::StatusOr<RunTally> Runner::Run() {
-  for (int64_t index = 0; !stopped(); ++index) {
+  for (int64_t index = 0; !stopped() && (options_.frames == 0 || index < options_.frames); ++index) {
     const std::optional<absl::StatusOr<InputFrame>> frame = inputs_.Next();
     if (!frame) break;
     const absl::Status status = frame->ok() ? Push(index, **frame) : frame->status();
@@ -48,6 +49,11 @@ absl::Status Runner::Push(int64_t index, const InputFrame& frame) {
   }
   TW_ASSIGN_OR_RETURN(client::Frame pushed, frame.InBuffersOf(*stream_));
   pushed.timestamp = index;
+  if (options_.paced()) {
+    absl::SleepFor(next_due_ - absl::Now());
+    // Slow reading moves the schedule, so that it causes no burst.
+    next_due_ = std::max(next_due_ + absl::Seconds(1 / options_.Fps(inputs_.fps())), absl::Now());
+  }
   const absl::Status status = stream_->Push(std::move(pushed)).status();
   return status.ok() ? status : Broken(status);
 }
@@ -58,6 +64,7 @@ absl::Status Runner::OpenStream(const InputFrame& frame) {
   client::StreamOptions options = cluster_.OptionsFor(sized);
   if (!inputs_.is_sequence()) options.spec.set_frames_in_flight(1);
   if (!frame.constants.empty()) options.constants = {frame.ConstantViews()};
+  options_.ApplyTo(options, options_.paced() ? options_.Fps(inputs_.fps()) : 0);
   options.trace = trace_ != nullptr;
   absl::StatusOr<std::unique_ptr<client::Stream>> stream = cluster_.client().OpenStream(std::move(options));
   if (!stream.ok()) {
@@ -66,6 +73,7 @@ absl::Status Runner::OpenStream(const InputFrame& frame) {
   }
   stream_ = *std::move(stream);
   stream_specs_ = SpecsOf(frame);
+  next_due_ = absl::Now();
   if (camera_.empty()) camera_ = CameraOf(inputs_, frame);
   writer_ = std::thread([this] { WriteResults(); });
   return absl::OkStatus();
@@ -90,8 +98,8 @@ void Runner::WriteResults() {
 
 absl::Status Runner::Write(const client::FrameResult& result) {
   const int64_t index = result.timestamp;
-  const bool skipped = result.status == v1::FRAME_STATUS_SKIPPED;
-  if (result.status != v1::FRAME_STATUS_OK && !skipped)
+  const char* gap = result.status == v1::FRAME_STATUS_DROPPED ? "dropped" : "skipped";
+  if (result.status == v1::FRAME_STATUS_FAILED)
     return WithContext(Broken(result.error), inputs_.FrameName(index));
   if (result.state_reset) NoteReset(index, "the stream moved to other workers");
   if (trace_ != nullptr) trace_->Add(result, index);
@@ -100,14 +108,13 @@ absl::Status Runner::Write(const client::FrameResult& result) {
   for (Output& output : outputs_) {
     const auto buffer = result.outputs.find(output.name());
     const absl::Status status = buffer == result.outputs.end()
-                                    ? output.Skip(stamp, "skipped", std::string(result.error.message()))
+                                    ? output.Skip(stamp, gap, std::string(result.error.message()))
                                     : output.Write(stamp, buffer->second.typed());
     if (!status.ok()) return inputs_.is_sequence() ? WithContext(status, inputs_.FrameName(index)) : status;
   }
   progress_.Advance();
   absl::MutexLock lock(&mu_);
-  tally_.latencies.push_back(result.latency);
-  if (skipped) ++tally_.skipped[std::string(result.error.message())];
+  tally_.Add(result);
   return absl::OkStatus();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 #include <thread>
@@ -11,15 +10,11 @@
 #include "cli/run/inputs.h"
 #include "cli/run/outputs.h"
 #include "cli/run/progress.h"
+#include "cli/run/run_options.h"
+#include "cli/run/run_tally.h"
 #include "cli/run/trace.h"
 
 namespace tilewire::cli {
-
-struct RunTally {
-  std::vector<absl::Duration> latencies;   // Of the frames that were written or skipped.
-  std::map<std::string, int64_t> skipped;  // Frames that a gate ended early, by reason.
-  int64_t failed = 0;                      // Frames whose files were bad.
-};
 
 // Takes every frame of the inputs through a stream to the outputs. Reading, computing and writing overlap.
 // When the frames change size, it opens a new stream.
@@ -27,13 +22,14 @@ class Runner {
  public:
   // Borrows its arguments. `trace` may be null.
   Runner(const GraphFile& graph, const Cluster& cluster, Inputs& inputs, std::vector<Output>& outputs,
-         Trace* trace)
+         const RunOptions& options, Trace* trace)
       : graph_(graph),
         cluster_(cluster),
         inputs_(inputs),
         outputs_(outputs),
+        options_(options),
         trace_(trace),
-        progress_(inputs.frames()) {}
+        progress_(options.Limited(inputs.frames())) {}
 
   // A bad file in a list of pictures is reported and counted. Any other error ends the run.
   absl::StatusOr<RunTally> Run();
@@ -56,6 +52,7 @@ class Runner {
   const Cluster& cluster_;
   Inputs& inputs_;
   std::vector<Output>& outputs_;
+  const RunOptions& options_;
   Trace* const trace_;
   Progress progress_;
 
@@ -63,6 +60,7 @@ class Runner {
   std::unique_ptr<client::Stream> stream_;
   std::vector<ImageSpec> stream_specs_;
   std::string camera_;
+  absl::Time next_due_;  // Of a paced run.
   std::thread writer_;
 
   absl::Mutex mu_;

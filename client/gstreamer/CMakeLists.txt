@@ -4,5 +4,7 @@ target_link_libraries(gsttilewire PRIVATE
   tilewire_client tilewire_gstreamer tilewire_media tilewire_transport)
 # It shares its process with other plugins, so it exports only its entry points.
 target_link_options(gsttilewire PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)
+# GStreamer's macros mask one kind of enum with another.
+target_compile_options(gsttilewire PRIVATE -Wno-deprecated-enum-enum-conversion)
 tilewire_use_precompiled(gsttilewire)
 set_source_files_properties(plugin.cc PROPERTIES COMPILE_DEFINITIONS TILEWIRE_VERSION="${PROJECT_VERSION}")

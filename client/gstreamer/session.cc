@@ -79,7 +79,7 @@ absl::StatusOr<TypedValue> ReadConstant(const std::string& text, const ValueSpec
     TW_RETURN_IF_ERROR(CheckSuits(value.view(), declared));
     return value;
   }
-  TW_ASSIGN_OR_RETURN(Image picture, media::ReadPicture(text, declared.format));
+  TW_ASSIGN_OR_RETURN(Image picture, media::ReadPicture(text, declared));
   if (declared.kind == Kind::kImage) return TypedValue(std::move(picture));
   TW_ASSIGN_OR_RETURN(const TypedView pyramid, ViewAsPyramid(picture.view(), declared));
   return TypedValue::CopyOf(pyramid);

@@ -21,7 +21,9 @@ PATIENCE_NS = PATIENCE_S * Gst.SECOND
 def launch(line, fails=False):
     """Returns all that it printed, messages included."""
     command = ["gst-launch-1.0", "-m", *shlex.split(line)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE_S)
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE_S
+    )
     assert (done.returncode != 0) == fails and done.returncode >= 0, done.stdout
     assert "CRITICAL" not in done.stdout and "-WARNING **" not in done.stdout, done.stdout
     return done.stdout
@@ -30,7 +32,9 @@ def launch(line, fails=False):
 def stats_in(printed):
     """The counts of each element, as it reached its end."""
     lines = [line for line in printed.splitlines() if "tilewire-stats" in line]
-    return [{key: int(count) for key, count in re.findall(r"([\w-]+)=\(gint64\)(\d+)", line)} for line in lines]
+    return [
+        {key: int(count) for key, count in re.findall(r"([\w-]+)=\(gint64\)(\d+)", line)} for line in lines
+    ]
 
 
 def raw(format, width, height, more="framerate=30/1"):
@@ -53,8 +57,12 @@ def frames_in(path, format, width, height):
     info = GstVideo.VideoInfo.new_from_caps(Gst.Caps.from_string(raw(format, width, height)))
     frames = np.fromfile(path, np.uint8).reshape(-1, info.size)
     planes = [
-        frames[:, offset : offset + rows * stride].reshape(-1, rows, stride)[..., :size].reshape(len(frames), -1)
-        for (rows, size), offset, stride in zip(plane_shapes(format, width, height), info.offset, info.stride, strict=False)
+        frames[:, offset : offset + rows * stride]
+        .reshape(-1, rows, stride)[..., :size]
+        .reshape(len(frames), -1)
+        for (rows, size), offset, stride in zip(
+            plane_shapes(format, width, height), info.offset, info.stride, strict=False
+        )
     ]
     return np.hstack(planes)
 

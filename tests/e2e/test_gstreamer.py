@@ -21,6 +21,7 @@ from harness import (
     two_part_graph,
     wait_until,
 )
+from model_harness import PYTHON
 
 GREY = raw("GRAY8", 64, 48)
 FORMATS = {
@@ -35,7 +36,9 @@ FORMATS = {
 def colours(caps, frames=6):
     """A sweep of colours that moves from frame to frame."""
     size = re.search(r"width=\d+,height=\d+", caps)[0]
-    source = f"videotestsrc num-buffers={frames} pattern=colors horizontal-speed=7 ! video/x-raw,format=RGB,{size}"
+    source = (
+        f"videotestsrc num-buffers={frames} pattern=colors horizontal-speed=7 ! video/x-raw,format=RGB,{size}"
+    )
     return f"{source} ! videoconvert dither=none ! {caps}" if "RGB" not in caps else f"{source} ! {caps}"
 
 
@@ -54,7 +57,14 @@ def blurrer(format):
         return graph(node("gaussian_3x3", "a", "b"), node("not", "b", "out"))
     nodes = [] if format == "rgb" else [node("color_convert", "a", "rgb", params={"output_format": "rgb"})]
     for channel in "rgb":
-        nodes.append(node("channel_extract", "rgb" if format != "rgb" else "a", channel + "0", params={"channel": channel}))
+        nodes.append(
+            node(
+                "channel_extract",
+                "rgb" if format != "rgb" else "a",
+                channel + "0",
+                params={"channel": channel},
+            )
+        )
         nodes.append(node("gaussian_3x3", channel + "0", channel + "1"))
     nodes.append(node("channel_combine", "b1 r1 g1", "out", params={"output_format": "rgb"}))
     return graph(*nodes, a=format)
@@ -119,7 +129,9 @@ def test_elements_of_one_node_pass_any_value_on_in_place(cluster):
     narrow = graph(node("convert_depth", "a", "out", params={"output_format": "u8"}), a="s16")
     graphs = [saved(wide, "wide.json"), saved(narrow, "narrow.json"), two_part_graph()]
     elements = " ! ".join(f"tilewire graph={path} server={cluster.address}" for path in graphs)
-    printed = launch(f"{colours(GREY)} ! filesink location=in.raw {colours(GREY)} ! {elements} ! filesink location=out.raw")
+    printed = launch(
+        f"{colours(GREY)} ! filesink location=in.raw {colours(GREY)} ! {elements} ! filesink location=out.raw"
+    )
     assert [stats["copied-bytes"] for stats in stats_in(printed)] == [0, 0, 0]
     before, after = (np.fromfile(path, np.uint8).reshape(6, 48, 64) for path in ("in.raw", "out.raw"))
     assert np.array_equal(after, [255 - blurred(frame) for frame in before])
@@ -142,7 +154,9 @@ def test_each_input_and_output_has_a_pad():
         "b. ! queue ! filesink location=b.raw "
         "t.src_apart ! queue ! filesink location=apart.raw t.src_masked ! queue ! filesink location=masked.raw"
     )
-    a, b, apart, masked = (frames_in(f"{name}.raw", "GRAY8", 64, 48) for name in ("a", "b", "apart", "masked"))
+    a, b, apart, masked = (
+        frames_in(f"{name}.raw", "GRAY8", 64, 48) for name in ("a", "b", "apart", "masked")
+    )
     assert np.array_equal(apart, abs(a.astype(int) - b[:6]))
     assert np.array_equal(masked, a & mask.ravel())
 
@@ -168,6 +182,43 @@ def test_a_batch_takes_two_messages_however_many_cameras_it_has(cameras):
     assert stats["ok"] == 10 * cameras and stats["messages"] == 2 * stats["batches"]
 
 
+CHANNEL_MEANS = """
+import onnx, onnx.parser
+onnx.save(onnx.parser.parse_model('''<ir_version: 8, opset_import: ["" : 13]>
+    means (float[N, 3, 8, 8] image) => (float[N, 3] scores) {
+        scores = ReduceMean<axes = [2, 3], keepdims = 0>(image)
+    }'''), "models/means.onnx")
+"""
+
+
+def test_four_cameras_go_through_a_network_to_an_overlay():
+    labels = ["red", "green", "blue"]
+    saved("\n".join(labels), "models/means.labels.txt")
+    subprocess.run([PYTHON, "-c", CHANNEL_MEANS], check=True)
+    content = graph(
+        node("dl_preprocess", "a", "tensor", params={"width": 8, "height": 8}),
+        node("infer", "tensor", "scores", params={"model": "means"}),
+        node("dl_classify", "scores", "best", params={"top_k": 1, "labels": "means"}),
+        node("draw_detections", "a best", "out"),
+        outputs="best out",
+        a="nv12",
+    )
+    line = f"tilewiremux name=m ! tilewire graph={saved(content)} model-dir=models post-results=true ! tilewiredemux name=d"
+    for i in range(4):
+        line += f" videotestsrc num-buffers=3 pattern={labels[i % 3]} ! {raw('NV12', 322, 100)} ! m.sink_{i}"
+        line += f" d.src_{i} ! queue ! filesink location=out{i}.raw"
+    printed = launch(line)
+    found = re.findall(r"tilewire-result, camera=\(int\)(\d).*?label\W+string\W+(\w+)", printed)
+    assert found == [(str(i), labels[i % 3]) for i in range(4)] * 3
+    [stats] = stats_in(printed)
+    assert stats["copied-bytes"] == 0 and 0 < stats["inference-ns"] < stats["compute-ns"]
+    red, green, _, red_again = (frames_in(f"out{i}.raw", "NV12", 322, 100)[:, : 322 * 100] for i in range(4))
+    assert np.array_equal(red, red_again) and len(np.unique(red)) > 1 and len(np.unique(green)) > 1
+
+    saved("not a model", "models/means.onnx")
+    assert "'means" in launch(line, fails=True)
+
+
 def test_bayer_frames_are_demosaiced(cluster):
     content = saved(graph(node("demosaic", "a", "out", params={"pattern": "bggr"})))
     launch(
@@ -175,7 +226,9 @@ def test_bayer_frames_are_demosaiced(cluster):
         "! video/x-bayer,format=bggr,width=322,height=50 "
         f"! tilewire graph={content} server={cluster.address} ! filesink location=out.raw"
     )
-    assert abs(frames_in("out.raw", "RGB", 322, 50).reshape(-1, 3).astype(int) - [0x30, 0xC0, 0x60]).max() <= 2
+    assert (
+        abs(frames_in("out.raw", "RGB", 322, 50).reshape(-1, 3).astype(int) - [0x30, 0xC0, 0x60]).max() <= 2
+    )
 
 
 def test_results_are_posted_and_a_closed_gate_leaves_a_gap(cluster):
@@ -219,7 +272,9 @@ def test_errors_reach_the_bus_with_their_cause(elements, cause, cluster):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         places = {"server": cluster.address, "nobody": f"127.0.0.1:{closed.getsockname()[1]}"}
-        printed = launch(f"videotestsrc num-buffers=3 ! {GREY} ! {elements.format(**places)} ! fakesink", fails=True)
+        printed = launch(
+            f"videotestsrc num-buffers=3 ! {GREY} ! {elements.format(**places)} ! fakesink", fails=True
+        )
     complaints = printed[re.search(r"^(ERROR|WARNING): from element", printed, re.M).start() :]
     assert cause.format(**places) in complaints
 

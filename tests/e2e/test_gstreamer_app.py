@@ -29,7 +29,9 @@ def strided(image, offset, stride, size=None):
     padded[offset:].reshape(height, stride)[:, :width] = image
     buffer = Gst.Buffer.new_wrapped(padded[:size].tobytes())
     flags, format = GstVideo.VideoFrameFlags.NONE, GstVideo.VideoFormat.GRAY8
-    GstVideo.buffer_add_video_meta_full(buffer, flags, format, width, height, 1, [offset, 0, 0, 0], [stride, 0, 0, 0])
+    GstVideo.buffer_add_video_meta_full(
+        buffer, flags, format, width, height, 1, [offset, 0, 0, 0], [stride, 0, 0, 0]
+    )
     return buffer
 
 
@@ -130,7 +132,9 @@ def latency_at(pad):
 
 def test_the_latency_is_the_deadline_or_else_what_was_measured(invert):
     for deadline_ms in (250, 0):
-        with App(f"videotestsrc name=in is-live=true ! {caps()} ! {invert} deadline={deadline_ms} ! {SINK}") as app:
+        with App(
+            f"videotestsrc name=in is-live=true ! {caps()} ! {invert} deadline={deadline_ms} ! {SINK}"
+        ) as app:
             app.pull()
             added = latency_at(app["t"].get_static_pad("src")) - latency_at(app["in"].get_static_pad("src"))
         assert added == deadline_ms * Gst.MSECOND if deadline_ms else added > 0
@@ -159,7 +163,9 @@ def test_frames_stay_in_flight_while_downstream_is_blocked(mode, expected, inver
 def test_a_tunable_parameter_changes_while_playing(cluster):
     cut = node("threshold", "a", "out", params={"type": "binary", "value": 100}, tunable=["value"])
     image = noise(48, 64)
-    with App(f"{source()} ! tilewire name=t graph={saved(graph(cut))} server={cluster.address} ! {SINK}") as app:
+    with App(
+        f"{source()} ! tilewire name=t graph={saved(graph(cut))} server={cluster.address} ! {SINK}"
+    ) as app:
         for index, value in enumerate([100, 30, 200]):
             app["t"].props.set = f"out.value={value}"
             app.push(image, index)
