@@ -1,4 +1,4 @@
-"""1080p cameras through ResNet-18, against its parts alone; and one graph against an element for each node."""
+"""Cameras through ResNet-18, against its parts alone; and one graph against an element for each node."""
 
 import json
 import sys
@@ -101,9 +101,7 @@ def network(cluster: Cluster, folder: Path, models: Path) -> None:
         filled, messages = (f"{per(spans, counter, 'batches'):.1f}" for counter in ("ok", "messages"))
         traffic.append((cameras, cores(spans), f"{load:.0%}", filled, messages, shared, copied))
 
-    print(
-        f"1080p NV12 through ResNet-18 on one worker thread. Times are ms a batch, medians of {ROUNDS} rounds.\n"
-    )
+    print(f"1080p NV12 through ResNet-18 on one worker thread, in ms a batch: medians of {ROUNDS} rounds.\n")
     table(
         (
             "Cameras",

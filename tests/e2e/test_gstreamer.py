@@ -78,7 +78,8 @@ def test_padded_frames_equal_those_of_run_without_a_copy(name):
     yuv = name not in ("RGB", "GRAY8")
     source = colours(raw(name, 854, 48, "framerate=30/1" + ",colorimetry=bt601" * yuv))
     printed = launch(
-        f"{source} ! filesink location=in.raw  {source} ! tilewire graph={saved(content)} ! filesink location=out.raw"
+        f"{source} ! filesink location=in.raw "
+        f"{source} ! tilewire graph={saved(content)} ! filesink location=out.raw"
     )
     [stats] = stats_in(printed)
     assert (stats["ok"], stats["copied-bytes"]) == (6, 0) and stats["shared-bytes"] > 0
@@ -117,7 +118,8 @@ def test_colorimetry_becomes_the_tags(colorimetry, cluster):
 
 def test_a_decoder_writes_into_our_pool():
     printed = launch(
-        f"{colours(raw('I420', 322, 50))} ! x264enc ! tee name=t ! queue ! avdec_h264 ! filesink location=in.raw "
+        f"{colours(raw('I420', 322, 50))} ! x264enc ! tee name=t "
+        "t. ! queue ! avdec_h264 ! filesink location=in.raw "
         f"t. ! queue ! avdec_h264 ! tilewire graph={copier('iyuv')} ! filesink location=out.raw"
     )
     assert stats_in(printed)[0]["copied-bytes"] == 0
@@ -152,7 +154,8 @@ def test_each_input_and_output_has_a_pad():
         f"{colours(GREY)} ! {recorded('a')} ! t.sink_left-eye "
         f"videotestsrc pattern=snow num-buffers=9 ! {GREY} ! tee name=b ! queue ! t.sink_right "
         "b. ! queue ! filesink location=b.raw "
-        "t.src_apart ! queue ! filesink location=apart.raw t.src_masked ! queue ! filesink location=masked.raw"
+        "t.src_apart ! queue ! filesink location=apart.raw "
+        "t.src_masked ! queue ! filesink location=masked.raw"
     )
     a, b, apart, masked = (
         frames_in(f"{name}.raw", "GRAY8", 64, 48) for name in ("a", "b", "apart", "masked")
@@ -166,8 +169,10 @@ def test_cameras_of_any_size_and_length_share_batches_and_keep_their_own_state()
     cameras = [(322, 50, 8), (322, 50, 8), (64, 48, 8), (322, 50, 3)]
     line = f"tilewiremux name=m ! tilewire graph={previous} ! tilewiredemux name=d"
     for i, (width, height, frames) in enumerate(cameras):
-        source = f"videotestsrc num-buffers={frames} pattern={[0, 11, 13, 18][i]} horizontal-speed=3 ! {raw('GRAY8', width, height)}"
-        line += f" {source} ! filesink location=in{i}.raw {source} ! m.sink_{i} d.src_{i} ! queue ! filesink location=out{i}.raw"
+        source = f"videotestsrc num-buffers={frames} pattern={[0, 11, 13, 18][i]} horizontal-speed=3"
+        source += f" ! {raw('GRAY8', width, height)}"
+        line += f" {source} ! filesink location=in{i}.raw {source} ! m.sink_{i}"
+        line += f" d.src_{i} ! queue ! filesink location=out{i}.raw"
     [stats] = stats_in(launch(line))
     assert (stats["ok"], stats["copied-bytes"]) == (27, 0) and stats["batches"] < 27
     for i, (width, height, frames) in enumerate(cameras):
@@ -203,7 +208,8 @@ def test_four_cameras_go_through_a_network_to_an_overlay():
         outputs="best out",
         a="nv12",
     )
-    line = f"tilewiremux name=m ! tilewire graph={saved(content)} model-dir=models post-results=true ! tilewiredemux name=d"
+    element = f"tilewire graph={saved(content)} model-dir=models post-results=true"
+    line = f"tilewiremux name=m ! {element} ! tilewiredemux name=d"
     for i in range(4):
         line += f" videotestsrc num-buffers=3 pattern={labels[i % 3]} ! {raw('NV12', 322, 100)} ! m.sink_{i}"
         line += f" d.src_{i} ! queue ! filesink location=out{i}.raw"
@@ -238,7 +244,8 @@ def test_results_are_posted_and_a_closed_gate_leaves_a_gap(cluster):
 
     mean = saved(graph(node("mean_stddev", "a", "out")))
     printed = launch(
-        f"{colours(GREY, 1)} ! tilewire graph={mean} server={cluster.address} post-results=true ! filesink location=out.raw"
+        f"{colours(GREY, 1)} ! tilewire graph={mean} server={cluster.address} post-results=true "
+        "! filesink location=out.raw"
     )
     posted = float(re.search(r"out\\*=\\*\(double\\*\)([\d.]+)", printed)[1])
     assert posted == pytest.approx(np.fromfile("out.raw", np.uint8).mean())

@@ -89,7 +89,8 @@ def test_a_seek_discards_frames_in_flight_and_what_delays_remember(cluster):
 def test_a_seek_keeps_inputs_and_cameras_together(cluster):
     apart = saved(graph(node("absdiff", "a b", "out"), a="u8", b="u8"))
     ball = f"videotestsrc pattern=ball animation-mode=running-time ! {caps()}"
-    multi = f"tilewiremulti name=t graph={apart} server={cluster.address} {ball} ! t.sink_a {ball} ! t.sink_b t.src_out"
+    multi = f"tilewiremulti name=t graph={apart} server={cluster.address}"
+    multi += f" {ball} ! t.sink_a {ball} ! t.sink_b t.src_out"
     invert = f"tilewire graph={saved(graph(node('not', 'a', 'out')), 'invert.json')} server={cluster.address}"
     tail = "queue max-size-buffers=1 ! appsink sync=false max-buffers=1"
     with App(
