@@ -25,7 +25,7 @@ constexpr int kPoolBuffers = 8;
 // For a camera that states neither a duration nor a rate.
 constexpr GstClockTime kAssumedPeriod = GST_SECOND / 30;
 
-// Only the aggregator's thread uses it, but for a flush, which stops that thread.
+// The aggregator's thread uses it, and a flush restarts it.
 struct Camera {
   explicit Camera(GstAggregatorPad* /*pad*/) {}
 
@@ -145,10 +145,11 @@ GstFlowReturn Mux::Aggregate() {
     }
     if (member.buffer || member.event) members.push_back(std::move(member));
   }
-  if (members.empty()) {
-    const bool over = std::ranges::all_of(all, [](const auto& pad) { return PadClass::Of(pad.get()).ended; });
-    return over ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
-  }
+  // The last cameras end with the batches' own EOS, so that the elements in between see it before any sink
+  // does.
+  if (std::ranges::all_of(all, [](const auto& pad) { return PadClass::Of(pad.get()).ended; }))
+    return GST_FLOW_EOS;
+  if (members.empty()) return GST_AGGREGATOR_FLOW_NEED_DATA;
   if (std::exchange(cameras_, cameras) != cameras)
     gst_aggregator_set_src_caps(self_, BatchCaps(cameras).get());
   const GstSegment& segment = GST_AGGREGATOR_PAD(self_->srcpad)->segment;

@@ -39,7 +39,7 @@ def colours(caps, frames=6):
     source = (
         f"videotestsrc num-buffers={frames} pattern=colors horizontal-speed=7 ! video/x-raw,format=RGB,{size}"
     )
-    return f"{source} ! videoconvert dither=none ! {caps}" if "RGB" not in caps else f"{source} ! {caps}"
+    return f"{source} ! videoconvert dither=none ! {caps}"
 
 
 def recorded(name):
@@ -113,7 +113,8 @@ def test_colorimetry_becomes_the_tags(colorimetry, cluster):
         f"! tilewire graph={to_rgb} server={cluster.address} ! filesink location=out.raw"
     )
     pixels = np.fromfile("out.raw", np.uint8).reshape(-1, 3).astype(int)
-    assert abs(pixels - [0x30, 0xC0, 0x60]).max() <= 3
+    # videoconvert truncates. The wrong matrix or range is off by more than 10.
+    assert abs(pixels - [0x30, 0xC0, 0x60]).max() <= 5
 
 
 def test_a_decoder_writes_into_our_pool():
@@ -127,8 +128,8 @@ def test_a_decoder_writes_into_our_pool():
 
 
 def test_elements_of_one_node_pass_any_value_on_in_place(cluster):
-    wide = graph(node("convert_depth", "a", "out", params={"output_format": "s16"}))
-    narrow = graph(node("convert_depth", "a", "out", params={"output_format": "u8"}), a="s16")
+    wide = graph(node("convert_depth", "a", "out"))
+    narrow = graph(node("convert_depth", "a", "out"), a="s16")
     graphs = [saved(wide, "wide.json"), saved(narrow, "narrow.json"), two_part_graph()]
     elements = " ! ".join(f"tilewire graph={path} server={cluster.address}" for path in graphs)
     printed = launch(

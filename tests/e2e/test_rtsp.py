@@ -182,12 +182,12 @@ def test_a_login_comes_from_the_url_or_a_file_and_is_never_shown(guarded):
         ("-i rtsp://admin:s3cr@", "no host"),
         ("-i b=rtsp://admin:s3cr@{nobody}/x", "no input 'b'"),
         ("-i http://admin:s3cr@{nobody}/x", "{nobody}"),
-        ("rtsp://admin:s3cr@{nobody}/x", "not expected"),
+        ("rtsp://admin:s3cr@{nobody}/x", "unexpected argument"),
         ("-i rtsp://admin:s3cr@{nobody}/x picture.png", "cameras or files"),
         ("-i rtsp://{nobody}/x --camera-login login.txt", "USER:PASSWORD"),
         ("-i rtsp://{nobody}/x --camera-name a b", "1 different name"),
         ("-i /dev/video9999", "/dev/video9999"),
-        ("-i picture.png --queue oldest", "lossless or newest"),
+        ("-i rtsp://{nobody}/x --queue oldest", "lossless or newest"),
     ],
 )
 def test_a_camera_that_cannot_be_used_is_refused_without_its_password(arguments, cause, guarded, nobody):
