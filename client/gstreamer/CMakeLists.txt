@@ -8,3 +8,4 @@ target_link_options(gsttilewire PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefine
 target_compile_options(gsttilewire PRIVATE -Wno-deprecated-enum-enum-conversion)
 tilewire_use_precompiled(gsttilewire)
 set_source_files_properties(plugin.cc PROPERTIES COMPILE_DEFINITIONS TILEWIRE_VERSION="${PROJECT_VERSION}")
+add_dependencies(gsttilewire tilewire)  # Its private cluster.
