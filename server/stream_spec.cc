@@ -10,6 +10,7 @@
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
+#include "server/colour_tags.h"
 
 namespace tilewire::server {
 namespace {
@@ -104,7 +105,20 @@ absl::StatusOr<graph::VerifiedGraph> VerifyProto(const v1::Graph& graph, const P
     if (!tags.ok()) return WithContext(tags.status(), "input " + Quoted(name));
     options.sizes[name] = {size.width(), size.height(), *tags};
   }
-  return graph::Verify(plain, options, plugins);
+  TW_ASSIGN_OR_RETURN(graph::VerifiedGraph verified, graph::Verify(plain, options, plugins));
+  // The verifier cannot tell default tags that were spelt out from none.
+  for (const int input : verified.inputs) {
+    const graph::VerifiedValue& value = verified.values[input];
+    const auto size = sizes.find(value.name);
+    if (size == sizes.end()) continue;
+    const ImageSpec given = {.format = value.spec.format, .colour = options.sizes[value.name].colour};
+    if (const ColourTags tags = TagsOr(value.spec, given, size->second); tags != value.spec.colour) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "input %s: expected %s, as the graph declares, got %s; convert the image, or change the input",
+          Quoted(value.name), ToString(value.spec.colour), ToString(tags)));
+    }
+  }
+  return verified;
 }
 
 absl::StatusOr<CheckedSpec> CheckSpec(const v1::StreamSpec& spec, const std::string& client_host,

@@ -7,6 +7,7 @@ It reads the YAML, XML and JSON that OpenCV's FileStorage writes, ROS's camera_i
 import argparse
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -26,6 +27,9 @@ def numbers_of(node: Any) -> list[float]:
         return numbers_of(node.getNode("data"))
     if node.isSeq():
         return [number for i in range(node.size()) for number in numbers_of(node.at(i))]
+    if node.isString():
+        with suppress(ValueError):
+            return [float(node.string())]
     return [node.real()] if node.isReal() or node.isInt() else []
 
 
@@ -35,8 +39,7 @@ def read_entries(path: Path) -> Entries:
     if path.suffix.lower() == ".npz":
         with np.load(path) as arrays:
             return {key: array.ravel().tolist() for key, array in arrays.items()}
-    raw = path.read_bytes()
-    text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+    text = path.read_text("utf-8-sig", "replace")
     text = "\n".join(line.rstrip() for line in text.strip().splitlines()) + "\n"
     if not text.startswith(("<", "{", "%YAML")):
         text = "%YAML:1.0\n" + text  # OpenCV insists on it, and ROS does not write it.
@@ -45,7 +48,7 @@ def read_entries(path: Path) -> Entries:
         nodes = {key: storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118 (no dict)
     except (cv2.error, SystemError) as error:
         raise ValueError("OpenCV cannot read it as YAML, XML or JSON") from error
-    return {key: node.string() if node.isString() else numbers_of(node) for key, node in nodes.items()}
+    return {key: numbers_of(node) or node.string() for key, node in nodes.items()}
 
 
 def pick(entries: Entries, keys: list[str], flag: str) -> list[float]:

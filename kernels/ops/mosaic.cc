@@ -98,16 +98,17 @@ void Mosaic(OpBuilder& op) {
   for (size_t channel = 0; channel < layouts.size(); ++channel) {
     const int width = grid.cell.width / layouts[channel].x_step;
     const int height = grid.cell.height / layouts[channel].y_step;
-    Expr whole;
+    Expr whole = 0;
     for (int row = 0; row < grid.rows; ++row) {
       Expr strip;
       for (int column = 0; column < grid.columns && row * grid.columns + column < op.inputs(); ++column) {
         const Expr cell = op.Read(pictures[row * grid.columns + column][channel].Shifted(-column * width, 0));
         strip = column == 0 ? cell : Select(Less(ir::X(grid.columns * width), column * width), strip, cell);
       }
-      const Expr placed =
-          op.Read(op.Temporary("row", grid.columns * width, height, strip).Shifted(0, -row * height));
-      whole = row == 0 ? placed : Select(Less(ir::Y(grid.rows * height), row * height), whole, placed);
+      // Zero outside its own rows, so it is computed only as they come due.
+      ir::Access placed = op.Temporary("row", grid.columns * width, height, strip).Shifted(0, -row * height);
+      placed.border = 0;
+      whole = whole | op.Read(placed);
     }
     op.Emit(whole);
   }

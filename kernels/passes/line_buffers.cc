@@ -1,6 +1,7 @@
 #include "kernels/passes/line_buffers.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/limits.h"
 #include "kernels/ir/reach.h"
@@ -32,17 +33,19 @@ int64_t FreeRate(int height, int steps) {
 }
 
 // Makes `producer` fast enough and early enough for `consumer`.
-void Serve(LoopPace& producer, const LoopPace& consumer, const ir::IndexMap& last, int64_t unit) {
+void Serve(LoopPace& producer, const LoopPace& consumer, const ir::IndexMap& last, bool replicates,
+           int64_t unit) {
   const int64_t rate = consumer.rate * last.scale / last.divisor;
-  // A read above the image wants row 0, so a producer never runs behind.
-  const int64_t lead = CeilDiv(consumer.lead * last.scale + std::max(last.offset, 0) * unit, last.divisor);
+  // A read above the image wants row 0, unless it gives a constant. Only then may a producer run behind.
+  const int offset = replicates ? std::max(last.offset, 0) : last.offset;
+  const int64_t lead = CeilDiv(consumer.lead * last.scale + offset * unit, last.divisor);
   const bool suits =
       rate * last.divisor == consumer.rate * last.scale && (producer.rate == 0 || producer.rate == rate);
-  if (consumer.eager || rate == 0 || !suits || lead > rate * kMaxImageSide) {
+  if (consumer.eager || rate == 0 || !suits || std::abs(lead) > rate * kMaxImageSide) {
     producer.eager = true;
   } else {
+    producer.lead = producer.rate == 0 ? lead : std::max(producer.lead, lead);
     producer.rate = rate;
-    producer.lead = std::max(producer.lead, lead);
   }
 }
 
@@ -59,8 +62,14 @@ void PlanRows(const FusedKernel& kernel, LineBufferPlan& plan) {
   for (size_t i = kernel.loops.size(); i-- > 0;) {
     LoopPace& pace = plan.paces[i];
     if (pace.rate == 0) pace.rate = FreeRate(kernel.loops[i].height, kernel.steps());
+    std::set<ir::StageId> replicated;
+    for (const ir::Expr& read : ir::ReadsOf(kernel.loops[i].values)) {
+      if (!read->access.border) replicated.insert(read->access.stage);
+    }
     for (const RowDependence& source : kernel.loops[i].sources) {
-      if (producers[source.stage]) Serve(plan.paces[*producers[source.stage]], pace, source.last, plan.unit);
+      if (!producers[source.stage]) continue;
+      Serve(plan.paces[*producers[source.stage]], pace, source.last, replicated.contains(source.stage),
+            plan.unit);
     }
   }
   for (size_t i = 0; i < kernel.loops.size(); ++i) {

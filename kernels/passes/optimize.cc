@@ -17,8 +17,9 @@ constexpr ir::Pipeline (*kPasses[])(const ir::Pipeline&) = {
     passes::ShareStages,  // Drops the copies that would hide a root or a phase from its user.
     passes::ReplaceAggregates,   passes::ExpandAggregates, passes::SeparateFilters,
     passes::ShortenWindows,  // Needs the single rows and columns that separation leaves.
-    passes::PropagateMasks,      passes::FoldConstants,    passes::ReduceStrength,
-    passes::ApplyValueRanges,    passes::ShareStages,
+    passes::PropagateMasks,      passes::FoldConstants,    passes::ReduceStrength,  passes::ApplyValueRanges,
+    passes::SelectRows,  // Once taps without weight are gone.
+    passes::ShareStages,
     passes::RemoveDeadCode,  // Before fusion, which counts every reader.
     passes::IsolateBorders,  // After ShareStages, which would undo its copies.
     passes::FuseStages,

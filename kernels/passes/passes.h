@@ -45,6 +45,9 @@ ir::Pipeline ExpandAggregates(const ir::Pipeline& pipeline);
 // Turns products and quotients by constants into cheaper operations.
 ir::Pipeline ReduceStrength(const ir::Pipeline& pipeline);
 
+// Where readers skip most rows of an interleaved input's channel, unpacks only the rows that they take.
+ir::Pipeline SelectRows(const ir::Pipeline& pipeline);
+
 // Adds copies until each stage that is read past its sides is computed, and has one border rule there. Its
 // line buffer can then hold that border, and inner loops need no clamps.
 ir::Pipeline IsolateBorders(const ir::Pipeline& pipeline);
