@@ -23,6 +23,7 @@ add_dependencies(openvx_bench example_pseudo_canny tilewire)
 # These run graphs or start real daemons with the tests' helpers.
 if(TILEWIRE_TESTS)
   tilewire_benchmark(ops tilewire_in_process tilewire_media opencv::core opencv::imgproc opencv::features2d opencv::video)
+  tilewire_benchmark(preprocess tilewire_media opencv::core opencv::imgproc opencv::calib3d opencv::dnn)
   tilewire_benchmark(streams tilewire_local_cluster tilewire_transport)
   add_dependencies(streams_bench tilewire)
   tilewire_benchmark(prediction tilewire_local_cluster tilewire_transport)
