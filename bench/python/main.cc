@@ -1,6 +1,6 @@
-// The baseline for measure.py: pseudo-Canny at 1080p, called in this process on one thread. It writes the
-// input and the output to stdout, and then for each count on stdin a line with the milliseconds of that many
-// frames.
+// The baseline for the script beside it: pseudo-Canny at 1080p, called in this process on one thread. It
+// writes the input and the output to stdout, and then for each count on stdin a line with the milliseconds of
+// that many frames.
 #include <cstdio>
 #include <iostream>
 

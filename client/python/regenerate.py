@@ -86,8 +86,9 @@ def describe_param(param: Entry) -> str:
 def docstring(op: Entry, counted: bool) -> str:
     arguments = [*map(describe_port, op["inputs"]), *map(describe_param, op.get("params", ()))]
     arguments += ["outputs: How many outputs it has. More than one come as a tuple."] * counted
+    returns = [describe_port(port) for port in op["outputs"][: 1 if counted else None]]
     paragraphs = [textwrap.fill(op["doc"], WIDTH - 7)]
-    for title, entries in (("Args:", arguments), ("Returns:", list(map(describe_port, op["outputs"])))):
+    for title, entries in (("Args:", arguments), ("Returns:", returns)):
         lines = (
             textwrap.fill(e, WIDTH - 4, initial_indent=" " * 4, subsequent_indent=" " * 8) for e in entries
         )
@@ -99,7 +100,7 @@ def docstring(op: Entry, counted: bool) -> str:
 def function(op: Entry) -> str:
     name, params = identifier(op["name"]), op.get("params", ())
     inputs = [identifier(port["name"]) for port in op["inputs"]]
-    counted = any(port.get("optional") for port in op["outputs"])  # Only the caller knows how many there are.
+    counted = op["outputs"][0]["name"] == "out0"  # Only the caller knows how many there are.
     keywords = [*map(parameter, params), *["outputs: int = 1"] * counted]
     signature = [
         *(

@@ -64,6 +64,14 @@ def test_op_calls_build_a_graph(cluster):
     assert_array_equal(outputs["gx"], filtered(blurred(GREY), [1, 2, 1], [-1, 0, 1]))
 
 
+def test_an_open_number_of_outputs_is_the_callers_to_give(cluster):
+    source = "uint8[:, :], uint8[:, :] main(uint8 a[:, :]) { return for p in a return (array(p), array(255 - p)); }"
+    assert_array_equal(cluster.call(tw.window, GREY, source=source, outputs=2), [GREY, ~GREY])
+    tensor = tw.input("x", "f32", type="tensor", shape=[1])
+    assert isinstance(tw.infer(tensor, model="m"), tw.Value)
+    assert len(tw.infer(tensor, model="m", outputs=3)) == 3
+
+
 def test_names_never_clash(cluster):
     source = tw.input("not", "u8")
     twice = tw.not_(tw.not_(source, name="not_2"))

@@ -1783,8 +1783,9 @@ def infer(
     max_count: int | None = None,
     output_types: str | None = None,
     trial_ms: float | None = None,
+    outputs: int = 1,
     **options: Unpack[NodeOptions],
-) -> tuple[Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value]:
+) -> Any:
     """Runs a neural network from a worker's model folder, on tensors or scalars. The outputs are tensors, and
     their values are the runtime's own, so they may differ in the last bits between runtimes, hosts and
     batch sizes.
@@ -1806,26 +1807,12 @@ def infer(
             zeros. From 1 to 1000000.
         output_types: Set by verification: each output's format and shape.
         trial_ms: Set by verification: the time of a trial run, summed over threads. From 0 to 1000000000.
+        outputs: How many outputs it has. More than one come as a tuple.
 
     Returns:
         out0: u8, s16, u16, u32, s32, f32 tensor.
-        out1: u8, s16, u16, u32, s32, f32 tensor.
-        out2: u8, s16, u16, u32, s32, f32 tensor.
-        out3: u8, s16, u16, u32, s32, f32 tensor.
-        out4: u8, s16, u16, u32, s32, f32 tensor.
-        out5: u8, s16, u16, u32, s32, f32 tensor.
-        out6: u8, s16, u16, u32, s32, f32 tensor.
-        out7: u8, s16, u16, u32, s32, f32 tensor.
-        out8: u8, s16, u16, u32, s32, f32 tensor.
-        out9: u8, s16, u16, u32, s32, f32 tensor.
-        out10: u8, s16, u16, u32, s32, f32 tensor.
-        out11: u8, s16, u16, u32, s32, f32 tensor.
-        out12: u8, s16, u16, u32, s32, f32 tensor.
-        out13: u8, s16, u16, u32, s32, f32 tensor.
-        out14: u8, s16, u16, u32, s32, f32 tensor.
-        out15: u8, s16, u16, u32, s32, f32 tensor.
     """
-    made: tuple[Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value, Value] = add_node('infer', [in0, in1, in2, in3, in4, in5, in6, in7], ['out0', 'out1', 'out2', 'out3', 'out4', 'out5', 'out6', 'out7', 'out8', 'out9', 'out10', 'out11', 'out12', 'out13', 'out14', 'out15'], given(infer, model=model, runtime=runtime, input_names=input_names, output_names=output_names, max_count=max_count, output_types=output_types, trial_ms=trial_ms), options)
+    made: Any = add_node('infer', [in0, in1, in2, in3, in4, in5, in6, in7], numbered(outputs), given(infer, model=model, runtime=runtime, input_names=input_names, output_names=output_names, max_count=max_count, output_types=output_types, trial_ms=trial_ms), options)
     return made
 
 
@@ -2110,13 +2097,6 @@ def window(
 
     Returns:
         out0: any value.
-        out1: any value.
-        out2: any value.
-        out3: any value.
-        out4: any value.
-        out5: any value.
-        out6: any value.
-        out7: any value.
     """
     made: Any = add_node('window', [in0, in1, in2, in3, in4, in5, in6, in7], numbered(outputs), given(window, source=source, k0=k0, k1=k1, k2=k2, k3=k3), options)
     return made

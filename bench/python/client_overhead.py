@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """What a Python client adds to a 1080p frame, beside the same kernel in-process. Prints Markdown.
 
-Usage: PYTHONPATH=client/python bench/python/measure.py PHOTO    Run it from the repository's root.
+Usage: PYTHONPATH=client/python bench/python/client_overhead.py PHOTO    Run it from the repository's root.
 """
 
 import asyncio
