@@ -65,7 +65,8 @@ def test_op_calls_build_a_graph(cluster):
 
 
 def test_an_open_number_of_outputs_is_the_callers_to_give(cluster):
-    source = "uint8[:, :], uint8[:, :] main(uint8 a[:, :]) { return for p in a return (array(p), array(255 - p)); }"
+    source = "uint8[:, :], uint8[:, :] main(uint8 a[:, :]) "
+    source += "{ return for p in a return (array(p), array(255 - p)); }"
     assert_array_equal(cluster.call(tw.window, GREY, source=source, outputs=2), [GREY, ~GREY])
     tensor = tw.input("x", "f32", type="tensor", shape=[1])
     assert isinstance(tw.infer(tensor, model="m"), tw.Value)
