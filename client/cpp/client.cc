@@ -6,12 +6,12 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
+#include "client/cpp/call_status.h"
 #include "client/cpp/direct_stream.h"
 #include "client/cpp/gateway_stream.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/endpoint.h"
-#include "core/rpc/status.h"
 #include "core/telemetry/log.h"
 #include "core/transport/link.h"
 #include "graph/wire/graph_proto.h"
@@ -34,7 +34,7 @@ absl::StatusOr<Response> Call(const std::shared_ptr<grpc::Channel>& channel,
   grpc::ClientContext context;
   context.set_deadline(absl::ToChronoTime(absl::Now() + kCallTimeout));
   Response response;
-  const absl::Status status = rpc::FromGrpc((stub.*method)(&context, request, &response));
+  const absl::Status status = StatusOfCall((stub.*method)(&context, request, &response));
   if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
     return WithContext(status, "the coordinator does not answer");
   }

@@ -2,9 +2,11 @@
 
 #include <grpcpp/channel.h>
 
+#include <atomic>
 #include <utility>
 
 #include "absl/synchronization/mutex.h"
+#include "client/cpp/call_status.h"
 #include "client/cpp/tuning_table.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
@@ -32,6 +34,8 @@ struct GatewayCall::Rpc {
   v1::VisionGraph::Stub stub;
   grpc::ClientContext context;
   const std::unique_ptr<grpc::ClientReaderWriter<v1::StreamFramesRequest, v1::StreamFramesResponse>> stream;
+
+  std::atomic<bool> cancelled = false;
 
   absl::Mutex mu;  // Keeps writes and `Finish` apart.
   absl::Status end ABSL_GUARDED_BY(mu);
@@ -139,11 +143,17 @@ absl::StatusOr<GatewayCall::Event> GatewayCall::Read() {
   return Finish();
 }
 
-void GatewayCall::Cancel() { rpc_->context.TryCancel(); }
+void GatewayCall::Cancel() {
+  rpc_->cancelled = true;
+  rpc_->context.TryCancel();
+}
 
 absl::Status GatewayCall::Finish() {
   const absl::MutexLock lock(&rpc_->mu);
-  if (rpc_->end.ok()) rpc_->end = rpc::FromGrpc(rpc_->stream->Finish());
+  if (rpc_->end.ok()) {
+    const grpc::Status status = rpc_->stream->Finish();
+    rpc_->end = rpc_->cancelled ? rpc::FromGrpc(status) : StatusOfCall(status);
+  }
   if (rpc_->end.ok()) rpc_->end = absl::UnavailableError("the gateway ended the stream");
   return rpc_->end;
 }

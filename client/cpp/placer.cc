@@ -6,10 +6,10 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
+#include "client/cpp/call_status.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
-#include "core/rpc/status.h"
 #include "core/telemetry/log.h"
 #include "tilewire/v1/vision_graph.grpc.pb.h"
 
@@ -50,7 +50,7 @@ class Placer::Call {
   absl::StatusOr<v1::OpenStreamResponse> Read() {
     if (v1::OpenStreamResponse response; stream_->Read(&response)) return response;
     absl::MutexLock lock(&mu_);
-    if (end_.ok()) end_ = rpc::FromGrpc(stream_->Finish());
+    if (end_.ok()) end_ = StatusOfCall(stream_->Finish());
     if (end_.ok()) end_ = absl::UnavailableError("the coordinator ended the stream");
     return end_;
   }
@@ -179,8 +179,7 @@ absl::StatusOr<v1::Placement> Placer::AwaitPlacement(const OnNotice& on_notice) 
   while (true) {
     absl::StatusOr<v1::OpenStreamResponse> response = call()->Read();
     if (!response.ok()) {
-      const bool gone = absl::IsUnavailable(response.status()) || absl::IsCancelled(response.status());
-      if (gone) cause_ = if_gone;
+      if (absl::IsUnavailable(response.status())) cause_ = if_gone;
       return response.status();
     }
     if (response->has_abandoned()) if_gone = Cause::kAbandoned;
