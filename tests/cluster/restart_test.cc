@@ -15,8 +15,9 @@ using ::testing::HasSubstr;
 
 class RestartTest : public ClusterTest {
  protected:
-  bool Start(const std::vector<WorkerSetup>& workers, Hosts hosts = Hosts::kOne,
+  bool Start(std::vector<WorkerSetup> workers, Hosts hosts = Hosts::kOne,
              const std::vector<std::string>& server_flags = {}) {
+    for (WorkerSetup& worker : workers) worker.flags.emplace_back("--no-calibration");
     return ClusterTest::Start(workers, hosts, server_flags, Security::kTls);
   }
 
