@@ -73,10 +73,11 @@ bool CheckArity(const ops::OpDef& op, const Node& node, const Place& place, Faul
 bool CheckOutputsExist(const ops::OpDef& op, const ops::Signature& signature, const Node& node,
                        const Place& place, FaultList& faults) {
   const size_t count = signature.outputs.size();
-  if (node.outputs.size() <= count || count == op.outputs.size())
-    return true;  // `CheckArity` saw to the latter.
+  size_t named = node.outputs.size();
+  while (named > 0 && node.outputs[named - 1] == kUnconnected) --named;
+  if (named <= count || count == op.outputs.size()) return true;  // `CheckArity` saw to the latter.
   faults.Add(AtKey(place, node.key_lines, "outputs"), "WRONG_OUTPUT_COUNT",
-             absl::StrCat("at most ", count, " with these parameters"), absl::StrCat(node.outputs.size()),
+             absl::StrCat("at most ", count, " with these parameters"), absl::StrCat(named),
              "name fewer under `outputs`");
   return false;
 }

@@ -182,7 +182,10 @@ absl::StatusOr<std::unique_ptr<Executable>> Stream::Compile(const Part& part) {
   if (IsModel(part))
     return resources_.models->Start(part.graph.nodes[0].name, *part.kernel.pipeline.library,
                                     deployment_.cameras);
-  if (!IsPlugin(part)) return resources_.backend->Compile(part.kernel);
+  if (!IsPlugin(part)) {
+    return deployment_.quick_start ? resources_.backend->CompileLazily(part.kernel)
+                                   : resources_.backend->Compile(part.kernel);
+  }
   const int strips = deployment_.slots * deployment_.cameras * part.kernel.steps();
   return resources_.plugins->Start(part.graph.nodes[0].name, *part.kernel.pipeline.library,
                                    std::min(strips, resources_.pool.threads()));

@@ -140,6 +140,8 @@ double PriorNs(const Worker& worker, const Job& job, bool urgent) {
   const CostRates& rates = worker.rates;
   if (const device::Mapping* mapping = MappingOf(worker, *job.group))
     return DeviceNs(*mapping, job, urgent ? rates.step_ns : 0);
+  // A model's time was measured, and calibration says nothing of its runtime.
+  if (job.group->runs_model) return Dot(job.counts, kTypicalWorkRates);
   if (rates.op_pixel_ns.empty()) return Dot(job.counts, rates.work_ns);
   double ns = job.counts[kFrameWork] * rates.work_ns[kFrameWork];
   for (const auto& [op, total] : job.group->ops)

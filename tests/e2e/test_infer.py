@@ -1,5 +1,6 @@
 """`infer` without a server: each runtime against its direct use, conversions, and refusals."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -58,6 +59,12 @@ def test_ports_are_chosen_by_name_and_leading_ones_may_be_left_out(zoo):
     (image, bias), (_, wanted) = zoo.case("net")
     got = run(folder, "net.onnx", [bias[0], image[0]], input_names=["bias", "image"], output_names="map")
     assert_same(got, [wanted])
+
+
+def test_outputs_that_the_model_lacks_may_be_listed_as_unconnected(zoo):
+    content = model_graph("double")
+    content["nodes"][0]["outputs"] += ["_"] * 15
+    tilewire("verify", saved(content), "--model-dir", zoo.folder("onnx"))
 
 
 def test_types_without_a_format_are_converted(zoo):
@@ -179,3 +186,20 @@ def test_a_missing_runtime_says_how_to_install_it(monkeypatch, model, package):
     monkeypatch.setenv("TILEWIRE_PYTHON", "/usr/bin/python3")
     error = objection("models", model)
     assert "which is not installed" in error and f"pip install {package}" in error
+
+
+def test_labels_are_read_from_the_folder_as_people_save_them():
+    content = model_graph("unused")
+    content["nodes"] = [node("dl_classify", "x0", "y0", params={"labels": "pets"})]
+    arguments = [saved(content), "-i", saved(FOUR, "x.npy"), "-o", "y.jsonl"]
+    saved("\ufeffcat\r\n\r\n Löwe \r\ndog\r\n\r\n", "models/pets.labels.txt")
+    tilewire("run", *arguments, "--model-dir", "models")
+    result = json.dumps(json.loads(Path("y.jsonl").read_text()), ensure_ascii=False)
+    assert result.index('"Löwe"') < result.index('"cat"') < result.index('"dog"')
+
+    assert "--model-dir" in refusal("run", *arguments)
+    Path("models/pets.labels.txt").write_bytes("cat\nLöwe".encode("latin-1"))
+    assert "not UTF-8 text in line 2" in refusal("run", *arguments, "--model-dir", "models")
+    saved("secret", "outside.labels.txt")
+    content["nodes"][0]["params"]["labels"] = "../outside"
+    assert "not a plain name" in refusal("verify", saved(content), "--model-dir", "models")

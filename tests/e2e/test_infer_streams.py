@@ -74,13 +74,15 @@ class Stream:
         self.requests.put(None)
         list(self.responses)
 
+    def send_frame(self, camera, **values):
+        self.requests.put(self.request(frame_begin={"camera": camera}))
+        for name, typed in values.items():
+            self.requests.put(self.request(chunk={"value": name, "typed": typed}))
+        self.requests.put(self.request(frame_end={}))
+
     def send(self, *arrays):
         for camera, array in enumerate(arrays):
-            self.requests.put(self.request(frame_begin={"camera": camera}))
-            self.requests.put(
-                self.request(chunk={"value": "x0", "typed": {"tensor": {"reals": np.ravel(array)}}})
-            )
-            self.requests.put(self.request(frame_end={}))
+            self.send_frame(camera, x0={"tensor": {"reals": np.ravel(array)}})
 
     def receive(self):
         """The next frame's numbers, or its error."""
@@ -126,6 +128,19 @@ def test_cameras_share_one_call(site):
         for _ in range(3):
             results = stream.run(*[[0, camera, 0, 0] for camera in range(5)])
             assert_allclose(results, [[5e-6, camera + 5e-6, 5e-6, 5e-6] for camera in range(5)], rtol=1e-6)
+
+
+def test_a_camera_behind_a_closed_gate_is_left_out_of_the_batch(site):
+    content = model_graph("counter")
+    content["inputs"].append({"name": "open", "type": "scalar", "format": "f32"})
+    content["nodes"][0]["inputs"] = ["passed"]
+    content["nodes"].append(node("gate", "x0 open", "passed"))
+    with Stream(site, content, cameras=3) as stream:
+        for camera, level in enumerate([1, 0, 1]):
+            stream.send_frame(camera, x0={"tensor": {"reals": [0] * 4}}, open={"scalar": {"real": level}})
+        first, skipped, last = (stream.receive() for _ in range(3))
+    assert_allclose([first, last], np.full((2, 4), 2e-6), rtol=1e-6)
+    assert skipped == "gate 'passed' was closed"
 
 
 def test_a_model_that_mixes_cameras_is_not_given_batches(site):
