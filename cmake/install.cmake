@@ -3,6 +3,7 @@
 # folder is always lib/, and the installed tree can be moved.
 include(CMakePackageConfigHelpers)
 
+set_target_properties(tilewire PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)  # For LLVM.
 install(TARGETS tilewire RUNTIME DESTINATION bin COMPONENT runtime)
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ DESTINATION lib COMPONENT runtime USE_SOURCE_PERMISSIONS
   FILES_MATCHING REGEX "/tilewire[-_][^/]*$")
@@ -13,7 +14,6 @@ install(DIRECTORY proto/tilewire/v1 DESTINATION share/tilewire/proto/tilewire CO
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 install(TARGETS tilewire_shared openvx vxu LIBRARY DESTINATION lib)
 if(TARGET gsttilewire)
-  set_target_properties(gsttilewire PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS gsttilewire LIBRARY DESTINATION lib/gstreamer-1.0)
 endif()
 install(DIRECTORY client/openvx/include/VX DESTINATION include)

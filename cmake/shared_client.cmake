@@ -16,6 +16,6 @@ set_target_properties(tilewire_shared PROPERTIES OUTPUT_NAME tilewire LINKER_LAN
 # Exports only what the version script names. The library is never unloaded, as its threads may outlast a dlclose.
 function(tilewire_export target map)
   target_link_options(${target} PRIVATE -Wl,--version-script=${map} -Wl,-z,nodelete)
-  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map} INSTALL_RPATH $ORIGIN)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${map} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
 endfunction()
 tilewire_export(tilewire_shared ${PROJECT_SOURCE_DIR}/client/cpp/exports.map)
