@@ -63,8 +63,13 @@ Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec
   record.set_ticket_sha256(Sha256Hex(placement_.ticket()));
   *record.mutable_chart() = server::ToProto(staffed.plan.chart);
   order.set_record(record.SerializeAsString());
-  for (int i = 0; i < staffed.plan.replicas.size(); ++i)
+  for (int i = 0; i < staffed.plan.replicas.size(); ++i) {
+    order.clear_cost_keys();
+    // Empty keys ask for a quick start: nothing is to be learnt from frames that may be interpreted.
+    for (const planner::Task& task : staffed.plan.replicas[i].tasks)
+      *order.add_cost_keys() = spec.quick_start ? cluster::v1::CostKey() : ToProto(task.cost_key);
     DeployReplica(i, order, staffed, terms.caller.account, owner);
+  }
 }
 
 Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec& spec,
@@ -101,8 +106,6 @@ void Deployment::DeployReplica(int index, cluster::v1::Deploy order, const Staff
   std::erase_if(workers, [&](const auto& member) { return !parts_of_worker.contains(member->name()); });
 
   *order.mutable_replica() = replica;
-  for (const planner::Task& task : plan.replicas[index].tasks)
-    *order.add_cost_keys() = ToProto(task.cost_key);
   for (const auto& worker : workers) *order.add_workers() = worker->endpoint();
   for (const auto& worker : workers) {
     cluster::v1::Deploy own = order;
