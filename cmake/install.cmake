@@ -14,7 +14,7 @@ install(DIRECTORY proto/tilewire/v1 DESTINATION share/tilewire/proto/tilewire CO
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME libraries)
 install(TARGETS tilewire_shared openvx vxu LIBRARY DESTINATION lib)
 if(TARGET gsttilewire)
-  install(TARGETS gsttilewire LIBRARY DESTINATION lib/gstreamer-1.0)
+  install(TARGETS gsttilewire LIBRARY DESTINATION lib/gstreamer-1.0 OPTIONAL)  # Only if it was built.
 endif()
 install(DIRECTORY client/openvx/include/VX DESTINATION include)
 install(FILES worker/plugins/abi/tilewire_plugin.h DESTINATION include)
