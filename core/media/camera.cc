@@ -1,7 +1,5 @@
 #include "core/media/camera.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <chrono>
 
@@ -84,16 +82,6 @@ absl::StatusOr<CameraAddress> CameraAddress::Parse(std::string_view text) {
   address.location = std::string(scheme).append(rest);
   address.shown = Printable(HidePasswords(address.location));
   return address;
-}
-
-absl::StatusOr<const CameraModule*> LoadCameraModule() {
-  std::error_code error;
-  const auto path =
-      std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "../lib/tilewire_cameras.so";
-  void* library = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : ::dlsym(library, "TilewireModule");
-  if (entry == nullptr) return absl::InternalError(std::string("cannot read cameras: ") + ::dlerror());
-  return reinterpret_cast<const CameraModule* (*)()>(entry)();
 }
 
 double MonotonicSeconds() {

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/library_file.h"
+#include "core/media/camera.h"
 #include "core/media/file.h"
 
 namespace tilewire::media {
@@ -36,6 +37,11 @@ absl::StatusOr<const PictureModule*> LoadPictureModule() {
 
 absl::StatusOr<const VideoModule*> LoadVideoModule() {
   static const auto& module = *new auto(Load<VideoModule>("tilewire_video.so"));
+  return module;
+}
+
+absl::StatusOr<const CameraModule*> LoadCameraModule() {
+  static const auto& module = *new auto(Load<CameraModule>("tilewire_cameras.so"));
   return module;
 }
 
