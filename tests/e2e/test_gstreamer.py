@@ -10,6 +10,7 @@ import pytest
 from gst_harness import frames_in, launch, raw, stats_in
 from harness import (
     EXAMPLES,
+    Process,
     blurred,
     copier,
     graph,
@@ -21,6 +22,7 @@ from harness import (
     two_part_graph,
     wait_until,
 )
+from model_harness import PYTHON
 
 GREY = raw("GRAY8", 64, 48)
 FORMATS = {
@@ -187,6 +189,44 @@ def test_a_batch_takes_two_messages_however_many_cameras_it_has(cameras):
     assert stats["ok"] == 10 * cameras and stats["messages"] == 2 * stats["batches"]
 
 
+CHANNEL_MEANS = """
+import onnx, onnx.parser
+onnx.save(onnx.parser.parse_model('''<ir_version: 8, opset_import: ["" : 13]>
+    means (float[N, 3, 8, 8] image) => (float[N, 3] scores) {
+        scores = ReduceMean<axes = [2, 3], keepdims = 0>(image)
+    }'''), "models/means.onnx")
+"""
+
+
+def test_four_cameras_go_through_a_network_to_an_overlay():
+    labels = ["red", "green", "blue"]
+    saved("\n".join(labels), "models/means.labels.txt")
+    subprocess.run([PYTHON, "-c", CHANNEL_MEANS], check=True)
+    content = graph(
+        node("dl_preprocess", "a", "tensor", params={"width": 8, "height": 8}),
+        node("infer", "tensor", "scores", params={"model": "means"}),
+        node("dl_classify", "scores", "best", params={"top_k": 1, "labels": "means"}),
+        node("draw_detections", "a best", "out"),
+        outputs="best out",
+        a="nv12",
+    )
+    element = f"tilewire graph={saved(content)} model-dir=models post-results=true"
+    line = f"tilewiremux name=m ! {element} ! tilewiredemux name=d"
+    for i in range(4):
+        line += f" videotestsrc num-buffers=3 pattern={labels[i % 3]} ! {raw('NV12', 322, 100)} ! m.sink_{i}"
+        line += f" d.src_{i} ! queue ! filesink location=out{i}.raw"
+    printed = launch(line)
+    found = re.findall(r"tilewire-result, camera=\(int\)(\d).*?label\W+string\W+(\w+)", printed)
+    assert found == [(str(i), labels[i % 3]) for i in range(4)] * 3
+    [stats] = stats_in(printed)
+    assert stats["copied-bytes"] == 0 and 0 < stats["inference-ns"] < stats["compute-ns"]
+    red, green, _, red_again = (frames_in(f"out{i}.raw", "NV12", 322, 100)[:, : 322 * 100] for i in range(4))
+    assert np.array_equal(red, red_again) and len(np.unique(red)) > 1 and len(np.unique(green)) > 1
+
+    saved("not a model", "models/means.onnx")
+    assert "'means" in launch(line, fails=True)
+
+
 def test_bayer_frames_are_demosaiced(cluster):
     content = saved(graph(node("demosaic", "a", "out", params={"pattern": "bggr"})))
     launch(
@@ -246,6 +286,15 @@ def test_errors_reach_the_bus_with_their_cause(elements, cause, cluster):
         )
     complaints = printed[re.search(r"^(ERROR|WARNING): from element", printed, re.M).start() :]
     assert cause.format(**places) in complaints
+
+
+def test_a_secured_cluster_takes_the_credentials_property():
+    tilewire("credentials", "keys")
+    with Process("up", "--listen", "127.0.0.1:0", "--no-calibration", "--credentials", "keys") as up:
+        line = f"{colours(GREY)} ! tilewire graph={inverter()} server={up.address()} credentials=keys/client"
+        assert stats_in(launch(f"{line} ! fakesink"))[0]["ok"] == 6
+        saved("a-token-that-nobody-was-ever-given", "keys/client/token")
+        assert "token" in launch(f"{line} ! fakesink", fails=True)
 
 
 def test_elements_share_a_private_cluster_that_ends_with_a_killed_parent():
