@@ -20,6 +20,9 @@
 namespace tilewire::worker {
 namespace {
 
+// Library ops are priced through a single rate, so noise must not make one free.
+constexpr double kLeastShareOfPrior = 0.2;
+
 // A graph from `a` to `z`.
 struct Probe {
   const char* format;
@@ -137,7 +140,7 @@ WorkCounts FitRates(std::span<const WorkSample> samples) {
         curvature += share * share;
         slope += share * (Dot(sample.counts, rates) / sample.time_ns - 1);
       }
-      rates[kind] = std::max(0.0, rates[kind] - slope / curvature);
+      rates[kind] = std::max(kLeastShareOfPrior * prior[kind], rates[kind] - slope / curvature);
     }
   }
   return rates;

@@ -58,7 +58,6 @@ class Reader {
         plugins_(std::move(plugins)),
         result_{.stream_id = deploy.stream_id(),
                 .epoch = deploy.epoch(),
-                .ticket = deploy.ticket(),
                 .slots = deploy.frames_in_flight(),
                 .cameras = deploy.cameras(),
                 .strip_rows = deploy.strip_rows(),

@@ -108,7 +108,6 @@ struct Memory {
 struct Deployment {
   std::string stream_id;
   int epoch = 0;
-  std::string ticket;
   int slots = 0;
   int cameras = 0;
   int strip_rows = 0;

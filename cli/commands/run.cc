@@ -15,8 +15,8 @@ namespace {
 constexpr char kNotes[] =
     R"(NAME= may be left out when the graph has only one input or output. Folders and globs are read
 in natural order, and a still picture beside them, or beside a video, is repeated. A scalar input
-may be a number. Scalars, tensors and keypoints go to .npy, .json or .csv, or with - to stdout; for a
-sequence, .json and .csv hold all the frames.
+may be a number. Scalars, tensors, keypoints and detections go to .npy, .json, .jsonl or .csv, or with - to
+stdout; for a sequence, the last three hold all the frames.
 An rtsp:// URL or /dev/videoN is a camera, and several are batched. Ctrl-C then ends the run cleanly.
 
 Examples:

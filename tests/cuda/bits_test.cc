@@ -8,6 +8,7 @@
 #include "graph/verifier.h"
 #include "tests/cuda/batch.h"
 #include "tests/kernels/kernel_harness.h"
+#include "tests/testing/camera_graphs.h"
 #include "tests/testing/random.h"
 #include "tests/testing/random_graph.h"
 
@@ -25,6 +26,13 @@ TEST(Bits, ExamplesMatchAtAwkwardSizes) {
   batch.Add("smallest", Example("pseudo_canny", 2, 2), CudaProfile(), 1);
   batch.Add("one past a tile", Example("pseudo_canny", 130, 66), CudaProfile("h100"), 33);
   batch.Add("one pixel", Example("morphology", 1, 1), CudaProfile(), 0);
+  EXPECT_TRUE(batch.MatchesReference());
+}
+
+TEST(Bits, CameraOpsMatch) {
+  Batch batch;
+  for (const std::string& text : CameraGraphs())
+    batch.Add(text.substr(text.find("op: ")), VerifiedText(text, 66, 18), NarrowProfile(), 7);
   EXPECT_TRUE(batch.MatchesReference());
 }
 

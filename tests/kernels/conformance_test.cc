@@ -6,6 +6,7 @@
 #include "graph/verifier.h"
 #include "kernels/device/simulated_backend.h"
 #include "tests/kernels/kernel_harness.h"
+#include "tests/testing/camera_graphs.h"
 #include "tests/testing/random.h"
 #include "tests/testing/random_graph.h"
 #include "tests/testing/random_image.h"
@@ -50,6 +51,17 @@ TEST_P(Conformance, ExamplesGiveTheInterpretersBitsInAnyBands) {
     EXPECT_TRUE(Matches(graph::Expand(Example(name, 66, 18)).value(), 5)) << name;
     EXPECT_TRUE(Matches(graph::Expand(Example(name, 130, 10)).value(), 64)) << name;
   }
+}
+
+TEST_P(Conformance, CameraOpsGiveTheInterpretersBitsOrAreDeclined) {
+  int accepted = 0;
+  for (const std::string& text : CameraGraphs()) {
+    const graph::VerifiedGraph graph = VerifiedText(text, 66, 18);
+    if (Declines(graph)) continue;
+    EXPECT_TRUE(Matches(graph, 5)) << text;
+    ++accepted;
+  }
+  EXPECT_GE(accepted, GetParam().target == "fpga" ? 4 : 9);
 }
 
 TEST_P(Conformance, RandomGraphsGiveTheInterpretersBitsOrAreDeclined) {

@@ -107,10 +107,11 @@ TEST(Calibration, FindsTheRatesBehindItsSamples) {
   for (int kind = 0; kind < kWorkKinds; ++kind) EXPECT_NEAR(rates[kind] / truth[kind], 1, 0.1) << kind;
 }
 
-TEST(Calibration, NoRateIsNegativeAndAnUnseenOneStaysTypical) {
+TEST(Calibration, NoWorkIsFreeAndAnUnseenOneStaysTypical) {
   const WorkSample samples[] = {{{1000}, 50}, {{1000, 1000}, 5}};  // More work, in less time.
   const WorkCounts rates = FitRates(samples);
-  EXPECT_EQ(rates[kMemoryWork], 0);
+  EXPECT_DOUBLE_EQ(rates[kMemoryWork] / rates[kRowWork],
+                   0.2 * kTypicalWorkRates[kMemoryWork] / kTypicalWorkRates[kRowWork]);
   EXPECT_DOUBLE_EQ(rates[kSlowWork] / rates[kRowWork],
                    kTypicalWorkRates[kSlowWork] / kTypicalWorkRates[kRowWork]);
 }

@@ -46,7 +46,8 @@ TEST(Passes, EachKeepsEveryBitOfRandomGraphs) {
     for (const auto pass :
          {passes::RemoveDeadCode, passes::FoldConstants, passes::ApplyValueRanges, passes::ShareStages,
           passes::SeparateFilters, passes::ShortenWindows, passes::PropagateMasks, passes::ReplaceAggregates,
-          passes::ExpandAggregates, passes::ReduceStrength, passes::IsolateBorders, passes::FuseStages}) {
+          passes::ExpandAggregates, passes::ReduceStrength, passes::SelectRows, passes::IsolateBorders,
+          passes::FuseStages}) {
       versions.push_back(pass(versions.size() % 2 ? lowered : versions.back()));
     }
     for (size_t i = 0; i < versions.size(); ++i) {
@@ -63,6 +64,15 @@ TEST(Passes, PseudoCannyComputesNoChromaAndNoPhase) {
   EXPECT_EQ(Count(program.kernel, Op::kDiv), 0);
   EXPECT_EQ(Count(program.kernel, Op::kRoot), 1);
   EXPECT_LT(program.summary.line_buffer_bytes * 100, program.summary.unfused_bytes);
+}
+
+TEST(Passes, AShrunkLetterboxUnpacksOnlyTheRowsThatItTakesAndKeepsFew) {
+  const graph::Program program = graph::BuildProgram(VerifiedText(
+      "{inputs: [{name: a, format: rgb}], outputs: [out], nodes: [{op: dl_preprocess, inputs: [a], "
+      "outputs: [out], params: {width: 400, height: 400, fit: letterbox}}]}",
+      1920, 1080));
+  for (const RowLoop& loop : program.kernel.loops) EXPECT_LE(loop.height, 400);
+  EXPECT_LT(program.summary.line_buffer_bytes, 64 << 10);
 }
 
 TEST(Passes, AThresholdedMagnitudeTakesNoRoot) {
