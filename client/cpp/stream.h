@@ -75,8 +75,8 @@ struct StreamOptions {
   // It doubles each time, in case the frames are only slow.
   absl::Duration stall_timeout = absl::Seconds(10);
 
-  // A direct stream flows on without its coordinator, and keeps trying to reach it. If it also loses a worker,
-  // it fails unless the coordinator is back within this time.
+  // A direct stream flows on without its coordinator, and keeps trying to reach it. If it also loses a
+  // worker, it fails unless the coordinator is back within this time.
   absl::Duration coordinator_wait = absl::Seconds(30);
 
   // If set, it is asked every few milliseconds while the stream opens, and true ends that with CANCELLED.
