@@ -1,7 +1,7 @@
 # lib/libtilewire.so: the C++ client for programs outside this tree. Protobuf allows a process only one copy of our
 # messages, so libraries that may meet in one process link this, and not tilewire_client.
 add_library(tilewire_shared SHARED)
-foreach(part base data proto rpc graph graph_wire client)
+foreach(part base data proto rpc transport graph graph_wire client)
   target_sources(tilewire_shared PRIVATE $<TARGET_OBJECTS:tilewire_${part}>)
 endforeach()
 target_include_directories(tilewire_shared INTERFACE ${PROJECT_SOURCE_DIR})

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(gsttilewire MODULE ${sources})
-target_link_libraries(gsttilewire PRIVATE
-  tilewire_client tilewire_gstreamer tilewire_media tilewire_transport)
+target_link_libraries(gsttilewire PRIVATE tilewire_shared tilewire_gstreamer tilewire_media)
+set_target_properties(gsttilewire PROPERTIES INSTALL_RPATH $ORIGIN/..)
 # It shares its process with other plugins, so it exports only its entry points.
 target_link_options(gsttilewire PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)
 # GStreamer's macros mask one kind of enum with another.

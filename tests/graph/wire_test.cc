@@ -141,8 +141,9 @@ TEST(RandomGraphTest, IsValidAtAnySizeAndReachesEveryOpAndFormat) {
     for (const VerifiedNode& node : verified->nodes) ops.insert(node.op);
     for (const VerifiedValue& value : verified->values) formats.insert(value.spec.format);
   }
+  const std::set<std::string> tested_apart = {"control", "custom", "networks", "results"};
   for (const ops::OpDef& op : ops::AllOps()) {
-    EXPECT_EQ(ops.contains(&op), op.group != "control" && op.group != "custom") << op.name;
+    EXPECT_EQ(ops.contains(&op), !tested_apart.contains(op.group)) << op.name;
   }
   EXPECT_EQ(formats.size(), AllFormats().size());
 }

@@ -43,7 +43,7 @@ TEST(ConvertTest, RefusesBadImages) {
       {[](v1::Image& image) { image.mutable_data()->pop_back(); }, "needs 12 bytes of data, got 11"},
       {[](v1::Image& image) { image.mutable_data()->push_back(0); }, "needs 12 bytes of data, got 13"},
       {[](v1::Image& image) { image.set_color_matrix("bt2020"); }, "color_matrix 'bt2020'"},
-      {[](v1::Image& image) { image.set_color_range("limited"); }, "color_range 'limited'"},
+      {[](v1::Image& image) { image.set_color_range("limited"); }, "only YUV formats"},
       {[](v1::Image& image) { AddPlane(image, 0, 3); }, "a stride of at least 4"},
       {[](v1::Image& image) { AddPlane(image, 1, 4); }, "past the end"},
       {[](v1::Image& image) { AddPlane(image, UINT64_MAX, 4); }, "past the end"},

@@ -53,8 +53,10 @@ graph::VerifiedGraph Alone(const graph::VerifiedGraph& whole, graph::VerifiedNod
   return part;
 }
 
+// A lens's map is worked out in floats, though its images are integers.
 bool HasFloats(const graph::VerifiedGraph& graph) {
-  return std::ranges::any_of(graph.values,
+  return std::ranges::any_of(graph.nodes, [](const auto& node) { return node.op->name == "undistort"; }) ||
+         std::ranges::any_of(graph.values,
                              [](const auto& value) { return value.spec.format == Format::kF32; });
 }
 
