@@ -104,7 +104,7 @@ absl::Status Delivery::Judge(const Share& share, bool in_batch) {
   }
   std::string frame = in_batch ? absl::StrFormat("camera %d's frame", share.camera()) : "the frame";
   if (GST_CLOCK_TIME_IS_VALID(timestamp)) absl::StrAppendFormat(&frame, " at %.3f s", timestamp / 1e9);
-  const absl::Status failure =
+  absl::Status failure =
       absl::AbortedError(absl::StrFormat("%s failed: %s", frame, share.result.error.message()));
   if (++failures > settings_.max_errors) return failure;
   last_failure_ = failure;

@@ -267,7 +267,9 @@ class Interpretation {
   void StoreFold(ir::Fold fold, const Lane* values, std::byte* row) const {
     const std::span lanes(values, width_);
     if (fold == ir::Fold::kSum) {
-      const uint64_t sum = std::accumulate(lanes.begin(), lanes.end(), uint64_t{0});
+      const uint64_t sum =
+          std::accumulate(lanes.begin(), lanes.end(), uint64_t{0},
+                          [](uint64_t total, int64_t lane) { return total + static_cast<uint64_t>(lane); });
       std::memcpy(row, &sum, sizeof(sum));
     } else if (fold == ir::Fold::kExtremes) {
       const int64_t extremes[] = {std::ranges::min(lanes), std::ranges::max(lanes)};

@@ -89,7 +89,7 @@ bool LoadedModel::Batches(Binding& binding) {
 
 absl::Status LoadedModel::Run(const Binding& binding, std::span<const Carriers> cameras) {
   const absl::MutexLock lock(&mu_);
-  const absl::Status status = RunWired(*model_, binding.wiring, cameras);
+  absl::Status status = RunWired(*model_, binding.wiring, cameras);
   if (status.ok()) return status;
   const std::string message =
       absl::StrFormat("the model %s failed under %s: %s", Quoted(file_.name), runtime_, Reason(status));

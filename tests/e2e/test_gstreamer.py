@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gst_harness import frames_in, launch, raw, stats_in
+from gst_harness import App, frames_in, launch, raw, stats_in
 from harness import (
     EXAMPLES,
     Process,
@@ -270,12 +270,11 @@ def test_results_are_posted_and_a_closed_gate_leaves_a_gap(cluster):
         ("tilewire graph=pair.json", "use tilewiremulti"),
         ("tilewiremulti graph=pair.json", "input 'b' has no pad"),
         ("tilewire graph=invert.json ! video/x-raw,format=RGB", "the next element does not take"),
-        ("tilewire graph=copy-rgb.json", "input 'a': expected rgb, got video/x-raw"),
         ("tilewire graph=pair.json constants=b=small.npy", "8x8"),
     ],
 )
 def test_errors_reach_the_bus_with_their_cause(elements, cause, cluster):
-    inverter(), copier("rgb"), saved(noise(8, 8), "small.npy")
+    inverter(), saved(noise(8, 8), "small.npy")
     saved(graph(node("nott", "a", "out")), "bad.json")
     saved(graph(node("and", "a b", "out"), a="u8", b="u8"), "pair.json")
     with socket.socket() as closed:
@@ -286,6 +285,13 @@ def test_errors_reach_the_bus_with_their_cause(elements, cause, cluster):
         )
     complaints = printed[re.search(r"^(ERROR|WARNING): from element", printed, re.M).start() :]
     assert cause.format(**places) in complaints
+
+
+def test_caps_that_do_not_fit_are_named_before_the_source_fails():
+    # On the bus itself: gst-launch-1.0 may exit on the source's error before it prints the warning.
+    copier("rgb")
+    with App(f"videotestsrc num-buffers=3 ! {GREY} ! tilewire graph=copy-rgb.json ! fakesink") as app:
+        assert "input 'a': expected rgb, got video/x-raw" in app.warning()
 
 
 def test_a_secured_cluster_takes_the_credentials_property():

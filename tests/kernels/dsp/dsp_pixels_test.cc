@@ -53,9 +53,12 @@ graph::VerifiedGraph Alone(const graph::VerifiedGraph& whole, graph::VerifiedNod
   return part;
 }
 
-// A lens's map is worked out in floats, though its images are integers.
+// Two ops may work in floats though their images are integers. The conformance suite covers them.
 bool HasFloats(const graph::VerifiedGraph& graph) {
-  return std::ranges::any_of(graph.nodes, [](const auto& node) { return node.op->name == "undistort"; }) ||
+  return std::ranges::any_of(graph.nodes,
+                             [](const auto& node) {
+                               return node.op->name == "undistort" || node.op->name == "dl_preprocess";
+                             }) ||
          std::ranges::any_of(graph.values,
                              [](const auto& value) { return value.spec.format == Format::kF32; });
 }
