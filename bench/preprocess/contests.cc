@@ -105,7 +105,8 @@ Contest Raw(const cv::Mat& photo, int bits) {
   light.convertTo(in.Plane(0), DepthOf(in.spec.format), white - black, black);
   cv::Mat_<cv::Vec3b> tone(1, 256);
   for (int i = 0; i < 3 * 256; ++i) {
-    const double level = bits == 8 ? std::max(0, i / 3 - black) / (255.0 - black) : i / 3 / 255.0;
+    const int sample = i / 3;
+    const double level = bits == 8 ? std::max(0, sample - black) / (255.0 - black) : sample / 255.0;
     tone(i / 3)[i % 3] = cv::saturate_cast<uint8_t>(255 * std::pow(level * gains[i % 3], 1 / 2.2));
   }
   // OpenCV's tables take only 8 bits, so deeper values lose their shadows on the way.

@@ -128,7 +128,7 @@ client::Buffer LendBuffer(GstBuffer* holder, const TypedView& value) {
     view.planes[plane] = {shared.data + offset, value.planes[plane].stride};
   }
   return client::Buffer(
-      std::shared_ptr<client::Buffer::State>(new client::Buffer::State{{shared.pool, view}, value.holds}));
+      std::make_shared<client::Buffer::State>(transport::SharedImage{shared.pool, view}, value.holds));
 }
 
 }  // namespace tilewire::gst

@@ -92,7 +92,8 @@ int main(int argc, char** argv) {
   Require(frames > 0, "FRAMES must be at least 1");
   FILE* input = fopen(argv[1], "rb");
   Require(input != NULL, "cannot open the input");
-  Require(fgetc(input) == 'P' && fgetc(input) == '6', "the input is not a binary PPM file");
+  const int first = fgetc(input);
+  Require(first == 'P' && fgetc(input) == '6', "the input is not a binary PPM file");
   vx_rectangle_t all = {0, 0, 0, 0};
   all.end_x = ReadHeaderNumber(input);
   all.end_y = ReadHeaderNumber(input);

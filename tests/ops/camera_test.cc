@@ -41,7 +41,8 @@ TEST(DemosaicTest, AppliesBlackLevelGainsAndGammaAtEveryDepth) {
     const int white = (1 << bits) - 1;
     const int black = 1 << (bits - 4);
     cv::Mat_<uint16_t> values(10, 66);
-    cv::RNG(bits).fill(values, cv::RNG::UNIFORM, 0, white + white / 8);  // Some pass the white level.
+    const int past_white = white + white / 8;
+    cv::RNG(bits).fill(values, cv::RNG::UNIFORM, 0, past_white);
     const Image raw = Draw({kU16, 66, 10}, [&](int x, int y) { return values(y, x); });
     cv::Mat linear;
     cv::copyMakeBorder(cv::min(values, white), linear, 2, 2, 2, 2, cv::BORDER_REFLECT_101);

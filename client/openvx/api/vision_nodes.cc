@@ -7,8 +7,8 @@ namespace {
 
 // An object, which may be left null for now, or a number that the node gets as a scalar of its own.
 struct Argument {
-  Argument(const void* object)
-      : object(object) {}  // NOLINT(google-explicit-constructor): for the lists below.
+  // NOLINTNEXTLINE(google-explicit-constructor): for the lists below.
+  Argument(const void* object) : object(object) {}
 
   Handle object;
   vx_enum type = VX_TYPE_INVALID;

@@ -214,6 +214,10 @@ bool Overlap(const Data& a, const Data& b) {
          static_cast<const Image&>(a).SharesPixelsWith(static_cast<const Image&>(b));
 }
 
-const Data& Outermost(const Data& data) { return data.whole() ? Outermost(*data.whole()) : data; }
+const Data& Outermost(const Data& data) {
+  const Data* outer = &data;
+  while (outer->whole()) outer = &*outer->whole();
+  return *outer;
+}
 
 }  // namespace tilewire::openvx
