@@ -1,3 +1,5 @@
 set(TILEWIRE_PRECOMPILED rpc)
 tilewire_library(client DIR cpp PUBLIC tilewire_graph_wire PRIVATE tilewire_transport tilewire_telemetry)
+include(${PROJECT_SOURCE_DIR}/cmake/shared_client.cmake)
 add_subdirectory(gstreamer)
+add_subdirectory(openvx)

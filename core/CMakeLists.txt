@@ -6,6 +6,7 @@ tilewire_library(data DIR data PUBLIC tilewire_base)
 tilewire_library(telemetry DIR telemetry PUBLIC tilewire_base PRIVATE spdlog::spdlog)
 tilewire_library(sched DIR sched PUBLIC tilewire_data)
 add_subdirectory(media)
+add_subdirectory(metrics)
 
 set(TILEWIRE_PRECOMPILED rpc)
 tilewire_library(rpc DIR rpc PUBLIC tilewire_data tilewire_proto gRPC::grpc++

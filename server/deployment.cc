@@ -30,6 +30,7 @@ cluster::v1::Deploy CommonOrder(const CheckedSpec& spec, const planner::Plan& pl
     *order.mutable_deadline() = rpc::ToProto(absl::Nanoseconds(request.deadline_ns));
   order.set_guaranteed(plan.guaranteed);
   order.set_drop_late(spec.drop_late);
+  order.set_quick_start(spec.quick_start);
   return order;
 }
 
@@ -65,9 +66,8 @@ Deployment::Deployment(const Registry& registry, EpochKey key, const CheckedSpec
   order.set_record(record.SerializeAsString());
   for (int i = 0; i < staffed.plan.replicas.size(); ++i) {
     order.clear_cost_keys();
-    // Empty keys ask for a quick start: nothing is to be learnt from frames that may be interpreted.
     for (const planner::Task& task : staffed.plan.replicas[i].tasks)
-      *order.add_cost_keys() = spec.quick_start ? cluster::v1::CostKey() : ToProto(task.cost_key);
+      *order.add_cost_keys() = ToProto(task.cost_key);
     DeployReplica(i, order, staffed, terms.caller.account, owner);
   }
 }

@@ -44,12 +44,6 @@ std::vector<Checkpoint> MakeCheckpoints(const FusedKernel& kernel, RowRange step
   return checkpoints;
 }
 
-// The coordinator wants no times of such a stream, since those of interpreted frames would mislead it.
-bool AsksForQuickStart(const cluster::v1::Deploy& deploy) {
-  return deploy.cost_keys_size() > 0 &&
-         std::ranges::all_of(deploy.cost_keys(), [](const auto& key) { return key.ByteSizeLong() == 0; });
-}
-
 class Reader {
  public:
   Reader(const cluster::v1::Deploy& deploy, const std::string& worker_name,
@@ -61,7 +55,7 @@ class Reader {
                 .slots = deploy.frames_in_flight(),
                 .cameras = deploy.cameras(),
                 .strip_rows = deploy.strip_rows(),
-                .quick_start = AsksForQuickStart(deploy),
+                .quick_start = deploy.quick_start(),
                 .contract = {.guaranteed = deploy.guaranteed(),
                              .period_ns = ReadSpan(deploy.period()).count(),
                              .deadline_ns = ReadSpan(deploy.deadline()).count(),
@@ -153,7 +147,9 @@ class Reader {
     task.checkpoints = MakeCheckpoints(part.kernel, task.steps);
     task.compute = ReadSpan(proto.compute());
     task.window = {ReadSpan(proto.budget().release()).count(), ReadSpan(proto.budget().deadline()).count()};
-    if (const int index = static_cast<int>(places_.size()) - 1; index < deploy_.cost_keys_size()) {
+    // A task without a key reports no times.
+    if (const int index = static_cast<int>(places_.size()) - 1;
+        index < deploy_.cost_keys_size() && !deploy_.quick_start()) {
       const cluster::v1::CostKey& key = deploy_.cost_keys(index);
       task.cost_key = {key.group(), key.pixels(), key.prior_ns()};
     }

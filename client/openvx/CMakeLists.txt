@@ -1,4 +1,3 @@
-set(TILEWIRE_PRECOMPILED rpc)
 file(GLOB sources CONFIGURE_DEPENDS api/*.cc kernels/*.cc objects/*.cc run/*.cc)
 
 # They have no version in their names, like the libraries that existing programs were linked with.
