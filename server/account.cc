@@ -14,6 +14,9 @@ namespace {
 
 constexpr absl::Duration kCompileWindow = absl::Minutes(1);
 
+// Beside two calls for each stream, since one that resumes has both for a moment. For those that are ending.
+constexpr int64_t kSpareVisits = 8;
+
 std::string Mebibytes(int64_t bytes) {
   return absl::StrFormat("%.1f MiB", static_cast<double>(bytes) / kMiB);
 }
@@ -23,6 +26,11 @@ std::string Mebibytes(int64_t bytes) {
 absl::Status Account::PastLimit(const std::string& limit, const std::string& remedy) const {
   return absl::ResourceExhaustedError(absl::StrFormat(
       "the limit for %s is %s; %s", name_.empty() ? "clients" : "client " + Quoted(name_), limit, remedy));
+}
+
+absl::Status Account::PastStreamLimit() const {
+  const int limit = limits_.streams;
+  return PastLimit(absl::StrFormat("%d open stream%s", limit, limit == 1 ? "" : "s"), "close one first");
 }
 
 absl::Status Account::CheckCompileTime(absl::Time now) {
@@ -63,8 +71,7 @@ absl::Status Account::Lease::CheckStreams() const {
   const absl::MutexLock lock(&account_.mu_);
   const auto open = [](const Claim& claim) { return !claim.owner->interrupted(); };
   if (limit == 0 || std::count_if(account_.claims_.begin(), claim_, open) < limit) return absl::OkStatus();
-  return account_.PastLimit(absl::StrFormat("%d open stream%s", limit, limit == 1 ? "" : "s"),
-                            "close one first");
+  return account_.PastStreamLimit();
 }
 
 absl::Status Account::Lease::Reserve(int64_t memory_bytes) {
@@ -89,6 +96,21 @@ absl::Status Account::Lease::Reserve(int64_t memory_bytes) {
 void Account::Lease::Assume(int64_t memory_bytes) {
   const absl::MutexLock lock(&account_.mu_);
   claim_->memory_bytes = memory_bytes;
+}
+
+Account::Visit::Visit(Account& account, Door door) : account_(account), door_(door) {
+  const int64_t limit = account_.limits_.streams;
+  const absl::MutexLock lock(&account_.mu_);
+  if (limit > 0 && account_.visits_[door_] >= 2 * limit + kSpareVisits) {
+    status_ = account_.PastStreamLimit();
+  } else {
+    ++account_.visits_[door_];
+  }
+}
+
+Account::Visit::~Visit() {
+  const absl::MutexLock lock(&account_.mu_);
+  if (status_.ok()) --account_.visits_[door_];
 }
 
 Account::Stopwatch::Stopwatch(Account& account) : account_(account), start_(ThreadTime()) {}

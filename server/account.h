@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <list>
 #include <memory>
@@ -18,6 +19,9 @@ class Account {
  public:
   class Lease;
   class Stopwatch;
+  class Visit;
+
+  enum Door { kDirect, kGateway, kDoors };
 
   // The name is empty for the one account of a coordinator without tokens.
   Account(std::string name, ClientLimits limits) : name_(std::move(name)), limits_(limits) {}
@@ -38,6 +42,7 @@ class Account {
     int64_t memory_bytes = 0;
   };
 
+  absl::Status PastStreamLimit() const;
   void Drain(absl::Time now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mu_);
 
   const std::string name_;
@@ -45,6 +50,7 @@ class Account {
 
   absl::Mutex mu_;
   std::list<Claim> claims_ ABSL_GUARDED_BY(mu_);
+  std::array<int64_t, kDoors> visits_ ABSL_GUARDED_BY(mu_){};
   absl::Duration debt_ ABSL_GUARDED_BY(mu_);
   absl::Time drained_ ABSL_GUARDED_BY(mu_);
 };
@@ -72,6 +78,23 @@ class Account::Lease {
  private:
   Account& account_;
   std::list<Claim>::iterator claim_;
+};
+
+// A call that has a stream or may get one. It holds threads and memory even while it is silent, so a client
+// with a limit on streams has only so many.
+class Account::Visit {
+ public:
+  Visit(Account& account, Door door);
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit();
+
+  const absl::Status& status() const { return status_; }
+
+ private:
+  Account& account_;
+  const Door door_;
+  absl::Status status_;
 };
 
 // Spends the processor time that this thread uses while it exists.

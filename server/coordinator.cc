@@ -2,9 +2,11 @@
 #include "server/coordinator.h"
 
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -49,6 +51,7 @@ struct State {
   Inheritance inheritance{registry, planning, roster, accounts};
   GatewayClients gateway;
   CallThreads threads;
+  CallThreads worker_threads;  // Apart, so that clients cannot keep a worker out.
 };
 
 class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStream<
@@ -60,9 +63,11 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
                    v1::RunResponse* response) override {
     return Answer(*context, *response, [&](const Caller& caller) -> absl::StatusOr<v1::RunResponse> {
       TW_RETURN_IF_ERROR(caller.account.CheckCompileTime(absl::Now()));
+      const Account::Visit visit(caller.account, Account::Door::kGateway);
+      TW_RETURN_IF_ERROR(visit.status());
       const std::optional<client::Client> cluster = state_.gateway.Enter(caller.token);
       if (!cluster) return Stopping();
-      auto result = ServeRun(*request, *cluster, state_.store, state_.registry,
+      auto result = ServeRun(*request, caller.account, *cluster, state_.store, state_.registry,
                              [context] { return context->IsCancelled(); });
       state_.gateway.Leave();
       return result;
@@ -114,8 +119,8 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
 
   grpc::Status ValidateNode(grpc::ServerContext* context, const v1::ValidateNodeRequest* request,
                             v1::ValidateNodeResponse* response) override {
-    return Answer(*context, *response,
-                  [&](const Caller&) { return server::ValidateNode(*request, state_.registry); });
+    return AnswerMetered(*context, *response,
+                         [&](const Caller&) { return server::ValidateNode(*request, state_.registry); });
   }
 
   grpc::Status ListWorkers(grpc::ServerContext* context, const v1::ListWorkersRequest*,
@@ -136,7 +141,9 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
           const StreamServices services{state_.options,  state_.registry, state_.store,
                                         state_.planning, state_.roster,   state_.inheritance};
           Activity::StreamMeter meter(state_.activity);
-          absl::Status status = ServeOpenStream(call, *caller, services, meter);
+          const Account::Visit visit(caller->account, Account::Door::kDirect);
+          absl::Status status = visit.status();
+          if (status.ok()) status = ServeOpenStream(call, *caller, services, meter);
           meter.OnEnd(status);
           return status;
         });
@@ -148,6 +155,8 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
         context, state_.threads,
         [this, caller = CallerOf(*context)](const std::shared_ptr<FramesCall>& call) {
           TW_RETURN_IF_ERROR(caller.status());
+          const Account::Visit visit(caller->account, Account::Door::kGateway);
+          TW_RETURN_IF_ERROR(visit.status());
           const std::optional<client::Client> cluster = state_.gateway.Enter(caller->token);
           if (!cluster) return Stopping();
           state_.gateway.Leave();  // A stream has no end to wait for.
@@ -193,7 +202,7 @@ class ClusterService final : public cluster::v1::Cluster::CallbackService {
     const absl::Status admitted =
         state_.accounts.AdmitWorker(rpc::TokenOf(*context), rpc::HasWorkerCertificate(*context));
     return GrpcCall<cluster::v1::JoinRequest, cluster::v1::JoinResponse>::Serve(
-        context, state_.threads, [this, admitted](const std::shared_ptr<JoinCall>& call) {
+        context, state_.worker_threads, [this, admitted](const std::shared_ptr<JoinCall>& call) {
           TW_RETURN_IF_ERROR(admitted);
           return ServeJoin(call, state_.registry, state_.inheritance, state_.options);
         });
@@ -214,7 +223,9 @@ class GrpcCoordinator final : public Coordinator {
     listening_.server->GetHealthCheckService()->Shutdown();
     state_.gateway.Close(kTimeForRuns);
     state_.registry.Close();
-    state_.threads.Stop(Stopping());
+    const std::array groups = {&state_.threads, &state_.worker_threads};
+    for (CallThreads* group : groups) group->Stop(Stopping());
+    for (CallThreads* group : groups) group->Join();
     listening_.server->Shutdown(absl::ToChronoTime(absl::Now() + kTimeForReplies));
   }
 
@@ -223,6 +234,7 @@ class GrpcCoordinator final : public Coordinator {
     TW_ASSIGN_OR_RETURN(metrics_, ServeMetrics(state_.options, state_.activity, state_.planning));
     const auto add_services = [this](grpc::ServerBuilder& builder) {
       builder.RegisterService(&public_service_).RegisterService(&cluster_service_);
+      builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(MaxOpenCalls()));
     };
     TW_ASSIGN_OR_RETURN(listening_,
                         rpc::Listen(options.listen, options.insecure, add_services, options.credentials,

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/cpp/client.h"
+#include "server/account.h"
 #include "server/call.h"
 #include "server/graph_store.h"
 #include "server/registry.h"
@@ -19,9 +20,9 @@ inline constexpr uint64_t kMaxGatewayBytes = 4096 * kMiB;
 using FramesCall = Call<v1::StreamFramesRequest, v1::StreamFramesResponse>;
 
 // `cancelled` is asked now and then, and says that the caller has gone or its deadline has passed.
-absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, const client::Client& cluster,
-                                         const GraphStore& store, const Registry& registry,
-                                         const std::function<bool()>& cancelled);
+absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, Account& account,
+                                         const client::Client& cluster, const GraphStore& store,
+                                         const Registry& registry, const std::function<bool()>& cancelled);
 
 absl::Status ServeStreamFrames(FramesCall& call, const client::Client& cluster);
 

@@ -180,9 +180,9 @@ absl::StatusOr<v1::RunResponse> Respond(const v1::RunRequest& request, const cli
 
 }  // namespace
 
-absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, const client::Client& cluster,
-                                         const GraphStore& store, const Registry& registry,
-                                         const std::function<bool()>& cancelled) {
+absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, Account& account,
+                                         const client::Client& cluster, const GraphStore& store,
+                                         const Registry& registry, const std::function<bool()>& cancelled) {
   client::StreamOptions options;
   options.path = client::Path::kDirect;
   options.cancelled = cancelled;
@@ -194,7 +194,11 @@ absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, const cl
   TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry));
 
   // Decoding needs the formats, and the sizes need decoding, so the graph is verified twice.
-  TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph unsized, VerifyProto(spec.graph(), plugins));
+  const auto verify = [&] {
+    const Account::Stopwatch stopwatch(account);
+    return VerifyProto(spec.graph(), plugins, spec.input_sizes());
+  };
+  TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph unsized, verify());
   TW_RETURN_IF_ERROR(CheckRequest(request, unsized));
   Inputs inputs;
   TW_RETURN_IF_ERROR(ReadInputs(request, unsized, inputs));
@@ -202,8 +206,7 @@ absl::StatusOr<v1::RunResponse> ServeRun(const v1::RunRequest& request, const cl
     const std::optional<ImageSpec> bound = BoundSize(view.holds);
     if (bound) rpc::WriteSize(*bound, (*spec.mutable_input_sizes())[name]);
   }
-  TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph sized,
-                      VerifyProto(spec.graph(), plugins, spec.input_sizes()));
+  TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph sized, verify());
   TW_RETURN_IF_ERROR(CheckOutputBytes(request, sized));
 
   TW_ASSIGN_OR_RETURN(const client::FrameResult result, RunFrame(cluster, std::move(options), sized, inputs));

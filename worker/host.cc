@@ -6,41 +6,14 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <fstream>
 #include <thread>
 #include <vector>
 
-#include "absl/strings/str_split.h"
+#include "core/base/cgroup.h"
 
 namespace tilewire::worker {
-namespace {
 
 namespace fs = std::filesystem;
-
-// The number at `position` in a file; 0 if there is none, as when it says "max".
-int64_t ReadNumber(const fs::path& file, int position = 0) {
-  std::ifstream in(file);
-  int64_t number = 0;
-  for (int i = 0; i <= position; ++i) in >> number;
-  return in ? number : 0;
-}
-
-}  // namespace
-
-std::vector<fs::path> CgroupFolders(const fs::path& root, const std::string& controller) {
-  std::vector<fs::path> folders;
-  std::ifstream memberships(root / "proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
-    if (fields.size() != 3) continue;
-    const std::vector<std::string> controllers = absl::StrSplit(fields[1], ',');
-    const bool unified = fields[1].empty();
-    if (!unified && std::ranges::count(controllers, controller) == 0) continue;
-    folders.push_back(root / "sys/fs/cgroup" / (unified ? "" : controller));
-    for (const fs::path& name : fs::path(fields[2]).relative_path()) folders.push_back(folders.back() / name);
-  }
-  return folders;
-}
 
 std::vector<int> AllowedCores() {
   std::vector<int> cores;
@@ -60,8 +33,8 @@ double CpuQuota(const fs::path& root) {
     if (least == 0 || cores < least) least = cores;
   };
   for (const fs::path& folder : CgroupFolders(root, "cpu")) {
-    limit(ReadNumber(folder / "cpu.max"), ReadNumber(folder / "cpu.max", 1));
-    limit(ReadNumber(folder / "cpu.cfs_quota_us"), ReadNumber(folder / "cpu.cfs_period_us"));
+    limit(ReadCgroupNumber(folder / "cpu.max"), ReadCgroupNumber(folder / "cpu.max", 1));
+    limit(ReadCgroupNumber(folder / "cpu.cfs_quota_us"), ReadCgroupNumber(folder / "cpu.cfs_period_us"));
   }
   return least;
 }
@@ -77,7 +50,7 @@ int64_t UsableMemoryBytes(const fs::path& root) {
   int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   for (const fs::path& folder : CgroupFolders(root, "memory")) {
     for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
-      if (const int64_t limit = ReadNumber(folder / file); limit > 0) bytes = std::min(bytes, limit);
+      if (const int64_t limit = ReadCgroupNumber(folder / file); limit > 0) bytes = std::min(bytes, limit);
     }
   }
   return bytes;

@@ -8,10 +8,6 @@
 
 namespace tilewire::worker {
 
-// The folders of this process's cgroup and of its ancestors, whose limits bind it too, outermost first.
-std::vector<std::filesystem::path> CgroupFolders(const std::filesystem::path& root,
-                                                 const std::string& controller);
-
 // The calling thread's affinity, ascending. Empty if it cannot be read.
 std::vector<int> AllowedCores();
 

@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "core/base/cgroup.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "worker/host.h"

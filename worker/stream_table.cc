@@ -1,7 +1,10 @@
 #include "worker/stream_table.h"
 
+#include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_format.h"
+#include "core/base/cgroup.h"
 #include "core/base/cpu_time.h"
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
@@ -9,6 +12,15 @@
 #include "worker/protection.h"
 
 namespace tilewire::worker {
+namespace {
+
+// Its own, one for each link, and a share of those that are dialling or shaking hands.
+constexpr int kThreadsPerStream = 12;
+
+}  // namespace
+
+StreamTable::StreamTable(Resources& resources)
+    : resources_(resources), max_streams_(std::max(2, UsableThreads() / kThreadsPerStream)) {}
 
 void StreamTable::Deploy(const cluster::v1::Deploy& deploy, Answer answer) {
   if (const absl::Status claimed = Claim(deploy); !claimed.ok()) return answer(claimed, absl::ZeroDuration());
@@ -18,6 +30,12 @@ void StreamTable::Deploy(const cluster::v1::Deploy& deploy, Answer answer) {
 absl::Status StreamTable::Claim(const cluster::v1::Deploy& deploy) {
   absl::MutexLock lock(&mu_);
   if (draining_) return absl::UnavailableError("the worker is stopping, and takes no new streams");
+  if (entries_.size() >= max_streams_) {
+    return absl::ResourceExhaustedError(
+        absl::StrFormat("the worker has %d streams, which is all that it has threads for; close some, add "
+                        "workers, or raise its limits on tasks and memory",
+                        max_streams_));
+  }
   Entry entry{.guaranteed = deploy.guaranteed(), .record = deploy.record()};
   if (!entries_.try_emplace({deploy.stream_id(), deploy.epoch()}, std::move(entry)).second)
     return absl::AlreadyExistsError("the stream was deployed twice");

@@ -19,7 +19,7 @@ class StreamTable {
  public:
   using Answer = std::function<void(const absl::Status&, absl::Duration compile_time)>;
 
-  explicit StreamTable(Resources& resources) : resources_(resources) {}
+  explicit StreamTable(Resources& resources);
 
   // Returns at once. `answer` is called once, maybe from another thread.
   void Deploy(const cluster::v1::Deploy& deploy, Answer answer);
@@ -66,6 +66,7 @@ class StreamTable {
   void Remove(const Key& key);
 
   Resources& resources_;
+  const size_t max_streams_;
 
   mutable absl::Mutex mu_;
   std::map<Key, Entry> entries_ ABSL_GUARDED_BY(mu_);

@@ -1,8 +1,11 @@
 #include "worker/worker.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/base/cgroup.h"
 #include "core/base/cpu_time.h"
 #include "core/base/crypto.h"
 #include "core/base/names.h"
@@ -290,9 +293,7 @@ class Daemon final : public Worker, private Membership::Member {
       const cluster::v1::SetGuarantee& change = order.set_guarantee();
       return streams_.SetGuaranteed(change.stream_id(), change.epoch(), change.guaranteed());
     }
-    if (order.has_validate()) return answerers_.Spawn([this, order] { Validate(order.validate()); });
-    if (order.has_trial() && resources_.accelerator)
-      return answerers_.Spawn([this, order] { Try(order.trial()); });
+    if (order.has_validate() || (order.has_trial() && resources_.accelerator)) return Consider(order);
     if (!order.has_deploy()) return;
     cluster::v1::JoinRequest answer;
     answer.mutable_deployed()->set_stream_id(order.deploy().stream_id());
@@ -303,6 +304,30 @@ class Daemon final : public Worker, private Membership::Member {
                       *answer.mutable_deployed()->mutable_status() = rpc::ToProto(status);
                       membership_.Answer(answer);
                     });
+  }
+
+  void Consider(const cluster::v1::JoinResponse& question) {
+    if (questions_ >= max_questions_) return Decline(question);
+    ++questions_;
+    answerers_.Spawn([this, question] {
+      question.has_validate() ? Validate(question.validate()) : Try(question.trial());
+      --questions_;
+    });
+  }
+
+  void Decline(const cluster::v1::JoinResponse& question) {
+    const v1::Status busy = rpc::ToProto(
+        absl::ResourceExhaustedError("it has no thread to spare for checking a node; try again"));
+    cluster::v1::JoinRequest answer;
+    if (question.has_validate()) {
+      answer.mutable_validated()->set_id(question.validate().id());
+      FillModels(*answer.mutable_validated());
+      *answer.mutable_validated()->mutable_status() = busy;
+    } else {
+      answer.mutable_tried()->set_id(question.trial().id());
+      *answer.mutable_tried()->mutable_status() = busy;
+    }
+    membership_.Answer(answer);
   }
 
   void Validate(const cluster::v1::Validate& order) {
@@ -333,6 +358,8 @@ class Daemon final : public Worker, private Membership::Member {
   Resources resources_;
   StreamTable streams_;
   Membership membership_;
+  const int max_questions_ = std::max(2, UsableThreads() / 8);
+  std::atomic<int> questions_ = 0;  // Each has a thread of the next.
   ThreadGroup answerers_;
   std::unique_ptr<transport::Listener> listener_;
 };

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include <thread>
 
 #include "absl/time/clock.h"
+#include "core/base/cgroup.h"
 #include "core/base/status_macros.h"
 #include "core/base/thread_group.h"
 #include "core/transport/grpc_wire.h"
@@ -21,7 +23,7 @@ namespace tilewire::transport {
 namespace {
 
 constexpr absl::Duration kHelloTimeout = absl::Seconds(5);
-constexpr size_t kMaxSilentCallers = 256;
+constexpr int kMaxSilentCallers = 256;
 constexpr absl::Duration kPauseWithoutDescriptors = absl::Milliseconds(100);
 
 absl::StatusOr<std::string> ReadProof(UniqueFd fd) {
@@ -91,7 +93,7 @@ class LinkListener final : public Listener {
   void Admit(std::unique_ptr<Wire> wire) {
     {
       absl::MutexLock lock(&mu_);
-      if (!stopped_ && silent_.size() < kMaxSilentCallers) {
+      if (!stopped_ && silent_.size() < max_silent_) {
         auto link = std::make_unique<WireLink>(std::move(wire));
         silent_.insert(link.get());
         handshakes_.Spawn([this, link = std::move(link)]() mutable { Handshake(std::move(link)); });
@@ -130,6 +132,7 @@ class LinkListener final : public Listener {
 
   const std::string instance_;
   const bool secure_;
+  const size_t max_silent_ = std::min(kMaxSilentCallers, UsableThreads() / 4);  // Each has a thread.
   const std::function<void(Caller)> on_caller_;
   const SocketWaiter waiter_;
   std::unique_ptr<GrpcWireServer> server_;

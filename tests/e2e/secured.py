@@ -95,9 +95,10 @@ class Caller:
 class Secured(ExitStack):
     """A coordinator and the worker `w`. `clients` has the limits of each client beside `default`."""
 
-    def __init__(self, folder: Path, *flags, wrapper=(), **clients):
+    def __init__(self, folder: Path, *flags, wrapper=(), wrapped=("server", "worker"), **clients):
         super().__init__()
-        self.root, self.log, self.flags, self.wrapper = folder / "secrets", folder / "log", flags, wrapper
+        self.root, self.log, self.flags = folder / "secrets", folder / "log", flags
+        self.wrappers = dict.fromkeys(wrapped, wrapper)
         tilewire("credentials", self.root, *(f"--client={name}" for name in clients))
         table = self.root / "server/tokens"
         lines = [line.split() for line in table.read_text().splitlines()]
@@ -109,7 +110,7 @@ class Secured(ExitStack):
 
     def start(self, role, *flags):
         flags = (role, "--verbose", "--credentials", self.root / role, *flags)
-        return self.enter_context(Logged(self.log, *flags, wrapper=self.wrapper))
+        return self.enter_context(Logged(self.log, *flags, wrapper=self.wrappers.get(role, ())))
 
     def start_server(self):
         self.server = self.start("server", "--listen", self.address, "--heartbeat-timeout=60s", *self.flags)

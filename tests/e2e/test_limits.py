@@ -5,10 +5,12 @@ import re
 import struct
 import subprocess
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
 
+import grpc
 import pytest
-from harness import command, graph, node, saved
+from harness import command, graph, node, saved, wait_until
 from secured import INVERT, Caller, Code, Secured, message, refused, spec
 
 MIB = 1 << 20
@@ -117,6 +119,37 @@ def test_memory_budget(client):
         client.stream("StreamFrames", spec=spec(16_000, cameras=8)) as call,
     ):
         call.read()
+
+
+def outcome(answer):
+    try:
+        answer()
+    except grpc.RpcError as error:
+        return error.code()
+    return Code.OK
+
+
+@pytest.mark.parametrize("capped_role", ["server", "worker"])
+def test_more_streams_than_there_is_room_for_threads(capped_role):
+    with Secured(Path(), wrapper=CAP, wrapped=[capped_role]) as cluster:
+        client = cluster.client()
+        request = message("RunRequest", {"graph": INVERT, "inputs": PIXEL})
+        for method in ("OpenStream", "StreamFrames"):
+            with ExitStack() as stack:
+                calls = [stack.enter_context(client.stream(method, spec=spec())) for _ in range(250)]
+                runs = [client.stub.Run.future(request, metadata=client.metadata) for _ in range(100)]
+                answers = [call.read for call in calls] + [run.result for run in runs]
+                assert set(map(outcome, answers)) - {Code.OK} == {Code.RESOURCE_EXHAUSTED}
+            wait_until(lambda: outcome(lambda: client.call("Run", graph=INVERT, inputs=PIXEL)) == Code.OK)
+        assert [cluster.worker.stop(), cluster.server.stop()] == [0, 0]
+
+
+def test_a_worker_can_join_while_clients_hold_every_call():
+    with Secured(Path(), wrapper=CAP) as cluster, ExitStack() as stack:
+        with refused(Code.RESOURCE_EXHAUSTED, "raise its limits"):
+            for _ in range(100):
+                stack.enter_context(cluster.client().placed())
+        assert "joined" in cluster.start("worker", "--server", cluster.address, "--no-calibration").line()
 
 
 @pytest.mark.parametrize(

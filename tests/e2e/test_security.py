@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import grpc
@@ -12,6 +13,7 @@ from numpy.testing import assert_array_equal
 from secured import INVERT, OPTIONS, Caller, Code, Duplex, Secured, module, refused, spec
 
 LIMITS = {"other": "", "few": "streams=2 graphs=2", "small": "memory=1MiB", "hasty": "compile=1us"}
+LIMITS["careless"] = LIMITS["hasty"]
 PIXEL = {"a": {"image": {"format": "u8", "width": 1, "height": 1, "data": "AA=="}}}
 LINKS = ["socket", "grpc"]
 
@@ -184,6 +186,24 @@ def test_the_limit_on_streams_covers_the_gateway_and_spares_other_clients(secure
         assert secured.client().call("Run", graph=INVERT, inputs=PIXEL).outputs["out"].image.data == b"\xff"
     for _ in range(20):
         few.call("Run", graph=INVERT, inputs=PIXEL)
+
+
+def test_gateway_calls_that_never_become_streams_are_limited_too(secured):
+    """Each waits for its constant input."""
+    waiting = graph(node("add", "a b", "out"), a="u8", b="u8")
+    waiting["inputs"][1] |= {"constant": True, "width": 8, "height": 8}
+    few = secured.client("few")
+    with ExitStack() as stack, refused(Code.RESOURCE_EXHAUSTED, "2 open streams"):
+        for _ in range(20):
+            stack.enter_context(few.stream("StreamFrames", spec=spec(graph=waiting))).read()
+    assert secured.client().call("Run", graph=INVERT, inputs=PIXEL).outputs["out"].image.data == b"\xff"
+
+
+def test_a_run_of_a_bad_graph_costs_compile_time(secured):
+    careless = secured.client("careless")
+    for code in (Code.INVALID_ARGUMENT, Code.RESOURCE_EXHAUSTED):
+        with refused(code):
+            careless.call("Run", graph=graph(node("no_such_op", "a", "out")), inputs=PIXEL)
 
 
 def test_the_limit_on_memory_adds_up_a_clients_streams(secured):

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <future>
 
+#include "core/base/cgroup.h"
 #include "core/base/crypto.h"
 #include "core/rpc/convert.h"
 #include "tests/worker/worker_fixture.h"
@@ -236,9 +237,11 @@ TEST(Host, RespectsTheLimitsOfBothCgroupVersions) {
       {{"proc/self/cgroup", "0::/pod/box\n"},
        {"sys/fs/cgroup/pod/cpu.max", "50000 100000"},
        {"sys/fs/cgroup/pod/memory.max", "4096"},
+       {"sys/fs/cgroup/pod/pids.max", "20"},
        {"sys/fs/cgroup/pod/box/cpu.max", "max 100000"},
        {"sys/fs/cgroup/pod/box/memory.max", "max"}},
-      {{"proc/self/cgroup", "3:cpu,cpuacct:/box\n2:memory:/box\n"},
+      {{"proc/self/cgroup", "3:cpu,cpuacct:/box\n2:memory:/box\n1:pids:/box\n"},
+       {"sys/fs/cgroup/pids/box/pids.max", "20"},
        {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "100000"},
        {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000"},
        {"sys/fs/cgroup/memory/box/memory.limit_in_bytes", "4096"}},
@@ -251,6 +254,7 @@ TEST(Host, RespectsTheLimitsOfBothCgroupVersions) {
     }
     EXPECT_EQ(worker::UsableCores(root), 1);
     EXPECT_EQ(worker::UsableMemoryBytes(root), 4096);
+    EXPECT_EQ(UsableThreads(root), 20);
     std::filesystem::remove_all(root);
   }
 }
