@@ -7,6 +7,7 @@ x-camera: &camera
   entrypoint: [tilewire, run, /graphs/classify.yaml, "--server=coordinator:7470", --set=network.runtime=opencv,
                --output=classes=-, --input]
   depends_on:
+    coordinator: {condition: service_healthy}
     worker: {condition: service_healthy}
   volumes:
     - ../examples/models:/graphs:ro

@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import ROOT
+from compose_project import Project
+from harness import ROOT, saved
 from monitoring import CACHE
 from tools import run
 
@@ -39,17 +40,15 @@ def base_image():
 
 
 @pytest.fixture(scope="session")
-def image(base_image):
-    """From the Dockerfile, with the package that was built outside unless COMPILE_IN_DOCKER is set."""
+def image(base_image, tmp_path_factory):
+    """Built by Compose, with the package that was built outside unless COMPILE_IN_DOCKER is set."""
     if ready := os.environ.get("TILEWIRE_IMAGE"):
         return ready
     (package,) = ROOT.glob("build/packages/tilewire_*.deb")
     given = "" if os.environ.get("COMPILE_IN_DOCKER") else package.relative_to(ROOT)
-    flags = (
-        "--network=host",
-        "--target=runtime",
-        f"--build-arg=BASE={base_image}",
-        f"--build-arg=PACKAGE={given}",
+    build = {"network": "host", "args": {"BASE": base_image, "PACKAGE": str(given)}}
+    override = saved(
+        {"services": {"credentials": {"build": build}}}, tmp_path_factory.mktemp("build") / "build.json"
     )
-    run("docker", "build", *flags, "--file", ROOT / "deploy/Dockerfile", "--tag=tilewire-test", ROOT)
+    Project("tilewire-test", override).compose("build", "credentials")
     return "tilewire-test"

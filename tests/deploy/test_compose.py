@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 import subprocess
 import threading
@@ -10,58 +9,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from harness import PROGRAM, ROOT, blurred, graph, node, noise, saved, wait_until
-from monitoring import PROMETHEUS, Scrape, free_address, panel_queries, query
-from tools import TOOLS, run
+from compose_project import Project
+from harness import PROGRAM, blurred, graph, node, noise, saved, wait_until
+from monitoring import PROMETHEUS, Scrape, panel_queries, query
+from tools import run
 
 PICTURES = [noise(120, 160, seed=seed) for seed in range(61)]
-COMPOSE_FILE = f"--file={ROOT / 'deploy/compose.yaml'}"
 FRAMES = 200_000  # More than any test waits for, so that each fault finds frames in flight.
-
-
-class Project:
-    def __init__(self, image, prometheus_image):
-        self.name = f"tilewire-test-{secrets.token_hex(4)}"
-        self.server, self.prometheus = free_address(), free_address()
-        self.environment = os.environ | {
-            "TILEWIRE_IMAGE": image,
-            "PROMETHEUS_IMAGE": prometheus_image,
-            "TILEWIRE_PORT": self.server.split(":")[1],
-            "PROMETHEUS_PORT": self.prometheus.split(":")[1],
-        }
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        print(self.compose("logs", "--tail=30", check=False).stdout)
-        self.compose("--profile=*", "down", "--volumes", "--remove-orphans", "--timeout=5")
-
-    def command(self, *arguments):
-        return [
-            str(each)
-            for each in (TOOLS / "docker-compose", f"--project-name={self.name}", COMPOSE_FILE, *arguments)
-        ]
-
-    def compose(self, *arguments, **options):
-        return run(*self.command(*arguments), env=self.environment, **options)
-
-    def containers(self, *services):
-        names = self.compose("ps", "--all", "--quiet", *services).stdout.split()
-        return json.loads(run("docker", "inspect", *names).stdout)
-
-    def workers(self):
-        done = run(
-            PROGRAM, "status", "--json", "--server", self.server, "--credentials", self.client, check=False
-        )
-        return json.loads(done.stdout)["workers"] if done.returncode == 0 else []
-
-    def await_workers(self, count):
-        wait_until(lambda: sum(not worker["draining"] for worker in self.workers()) == count)
-
-    def fetch_credentials(self, folder):
-        self.compose("cp", "credentials:/etc/tilewire/credentials/client", folder)
-        self.client = folder / "client"
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +33,7 @@ def prometheus_image(base_image, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def project(image, prometheus_image, tmp_path_factory):
-    with Project(image, prometheus_image) as project:
+    with Project(image, PROMETHEUS_IMAGE=prometheus_image) as project:
         services = set(project.compose("config", "--services").stdout.split()) - {"grafana"}
         project.compose("up", "--detach", "--pull=never", *services)
         project.fetch_credentials(tmp_path_factory.mktemp("credentials"))
@@ -120,7 +74,7 @@ def test_a_program_on_the_host_can_use_it(project):
 
 def test_scale_adds_workers_and_keeps_the_secrets(project):
     for count in (3, 2):
-        project.compose("up", "--detach", f"--scale=worker={count}", "worker")
+        project.compose("up", "--detach", "--pull=never", f"--scale=worker={count}", "worker")
         project.await_workers(count + 2)
         wait_until(lambda: query(project.prometheus, "sum(up)") == [count + 3])  # noqa: B023
 
@@ -171,7 +125,14 @@ def streaming(project, footage, *flags):
         *flags,
     )
     command = project.command(
-        "run", "--no-deps", "-T", f"--name={name}", f"--volume={footage}:/footage:ro", "client", *job
+        "run",
+        "--pull=never",
+        "--no-deps",
+        "-T",
+        f"--name={name}",
+        f"--volume={footage}:/footage:ro",
+        "client",
+        *job,
     )
     with subprocess.Popen(
         command, env=project.environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
