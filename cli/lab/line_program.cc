@@ -1,7 +1,6 @@
 #include "cli/lab/line_program.h"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -14,6 +13,7 @@
 #include "absl/time/clock.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
+#include "core/base/process.h"
 #include "core/media/file.h"
 
 namespace tilewire::cli {
@@ -22,41 +22,23 @@ namespace {
 constexpr size_t kMaxAnswerBytes = 1 * kMiB;
 constexpr int kExitWaitMs = 1000;
 
-absl::Status CannotStart(const std::string& path, int error) {
+absl::Status CannotStart(const std::string& path, absl::string_view reason) {
   return absl::InvalidArgumentError(absl::StrFormat(
       "cannot start %s: %s; give the path of an executable file, with a '#!' line if it is a script",
-      media::QuotedPath(path), std::generic_category().message(error)));
-}
-
-// Returns an error number.
-int Spawn(std::string path, int socket, pid_t& pid) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, socket, STDOUT_FILENO);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t none;  // We block the signals that should end it.
-  ::sigemptyset(&none);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  char* const argv[] = {path.data(), nullptr};
-  const int error = ::posix_spawn(&pid, argv[0], &actions, &attributes, argv, environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  return error;
+      media::QuotedPath(path), reason));
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LineProgram>> LineProgram::Start(const std::string& path) {
   int ends[2];  // Unlike a pipe, a socket can be written without the risk of SIGPIPE.
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return CannotStart(path, errno);
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return CannotStart(path, std::generic_category().message(errno));
   UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
-  pid_t pid = 0;
-  if (const int error = Spawn(path, theirs.get(), pid); error != 0) return CannotStart(path, error);
-  return std::unique_ptr<LineProgram>(new LineProgram(pid, std::move(ours)));
+  const absl::StatusOr<pid_t> pid = Spawn({path}, {.fds = {theirs.get(), theirs.get(), STDERR_FILENO}});
+  if (!pid.ok()) return CannotStart(path, pid.status().message());
+  return std::unique_ptr<LineProgram>(new LineProgram(*pid, std::move(ours)));
 }
 
 LineProgram::~LineProgram() {

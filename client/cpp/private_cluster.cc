@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -16,6 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "core/base/process.h"
 #include "core/base/status_macros.h"
 
 namespace tilewire::client {
@@ -43,40 +43,8 @@ fs::path OwnFolder() {
   return file.parent_path();
 }
 
-absl::Status CannotStart(const std::string& program, int error) {
-  return absl::InternalError(
-      absl::StrFormat("cannot start %s: %s", program, std::generic_category().message(error)));
-}
-
-// Unlike a fork, this costs nothing in a large process and runs none of gRPC's fork handlers.
-absl::StatusOr<pid_t> Spawn(std::vector<std::string> arguments, const UniqueFd& lifeline) {
-  std::vector<char*> argv;
-  for (std::string& argument : arguments) argv.push_back(argument.data());
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t files;
-  ::posix_spawn_file_actions_init(&files);
-  ::posix_spawn_file_actions_adddup2(&files, lifeline.get(), STDIN_FILENO);
-  ::posix_spawn_file_actions_adddup2(&files, lifeline.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
-
-  sigset_t none;
-  sigset_t all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setsigdefault(&attributes, &all);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, argv[0], &files, &attributes, argv.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&files);
-  if (error != 0) return CannotStart(arguments[0], error);
-  return pid;
+absl::Status CannotStart(const std::string& program, absl::string_view reason) {
+  return absl::InternalError(absl::StrFormat("cannot start %s: %s", program, reason));
 }
 
 // Without the newline; "" if the other end closed first.
@@ -129,11 +97,14 @@ absl::StatusOr<std::unique_ptr<PrivateCluster>> PrivateCluster::Start(const std:
   std::unique_ptr<PrivateCluster> cluster;
   {
     int ends[2];
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return CannotStart(program, errno);
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+      return CannotStart(program, std::generic_category().message(errno));
     UniqueFd ours(ends[0]);
     const UniqueFd theirs(ends[1]);
-    TW_ASSIGN_OR_RETURN(const pid_t pid, Spawn(std::move(arguments), theirs));
-    cluster.reset(new PrivateCluster(pid, std::move(ours)));
+    const absl::StatusOr<pid_t> pid =
+        Spawn(std::move(arguments), {.fds = {theirs.get(), theirs.get(), STDERR_FILENO}, .own_group = true});
+    if (!pid.ok()) return CannotStart(program, pid.status().message());
+    cluster.reset(new PrivateCluster(*pid, std::move(ours)));
   }
   TW_ASSIGN_OR_RETURN(const std::string line, ReadLine(cluster->lifeline_, timeout));
   absl::string_view rest = line;

@@ -2,16 +2,12 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstring>
 #include <system_error>
 
 #include "absl/strings/str_format.h"
@@ -19,12 +15,11 @@
 #include "absl/strings/str_split.h"
 #include "core/base/cpu_time.h"
 #include "core/base/names.h"
+#include "core/base/process.h"
 
 namespace tilewire::inference {
 namespace {
 
-constexpr int kFirstHelperFd = 3;  // Its socket, then its inputs and its outputs.
-constexpr int kHelperFds = 3;
 constexpr size_t kMostMessageBytes = 1 << 16;
 
 absl::Status SystemError(std::string_view what, int error) {
@@ -40,11 +35,6 @@ bool AwaitInput(const UniqueFd& socket, absl::Duration timeout) {
     ready = poll(&watched, 1, milliseconds);
   } while (ready < 0 && errno == EINTR);
   return ready != 0;
-}
-
-std::string HowItEnded(int wait_status) {
-  if (WIFEXITED(wait_status)) return absl::StrFormat("exit code %d", WEXITSTATUS(wait_status));
-  return absl::StrFormat("signal %d, %s", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)));
 }
 
 }  // namespace
@@ -85,43 +75,17 @@ absl::StatusOr<std::unique_ptr<PythonHelper>> PythonHelper::Start(PythonSetup& s
   helper->socket_ = UniqueFd(ends[0]);
   const UniqueFd theirs(ends[1]);
   arguments.insert(arguments.begin(), {setup.program, setup.script});
-  int error = 0;
-  setup.steward.Run([&] { error = helper->Spawn(std::move(arguments), theirs); });
-  if (error != 0) return SystemError(what, error);
+  // What it prints goes to standard error, since results go to standard output. Ctrl-C must not reach it, so
+  // that a worker can still finish its frames.
+  const SpawnOptions options = {.fds = {kNullDevice, STDERR_FILENO, STDERR_FILENO, theirs.get(),
+                                        helper->inputs_.fd().get(), helper->outputs_.fd().get()},
+                                .own_group = true,
+                                .search_path = true};
+  absl::StatusOr<pid_t> pid;
+  setup.steward.Run([&] { pid = Spawn(std::move(arguments), options); });
+  if (!pid.ok()) return absl::UnavailableError(absl::StrFormat("%s: %s", what, pid.status().message()));
+  helper->pid_ = *pid;
   return helper;
-}
-
-// What it prints goes to standard error, since results go to standard output. In a process group of its own
-// it is out of reach of Ctrl-C, so that a worker can still finish its frames.
-int PythonHelper::Spawn(std::vector<std::string> arguments, const UniqueFd& socket) {
-  std::vector<UniqueFd> clear;  // Copies that none of the numbers they are given can overwrite.
-  for (const UniqueFd* fd : {&socket, &inputs_.fd(), &outputs_.fd()}) {
-    if (!clear.emplace_back(fcntl(fd->get(), F_DUPFD_CLOEXEC, kFirstHelperFd + kHelperFds)).valid())
-      return errno;
-  }
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (int i = 0; i < kHelperFds; ++i)
-    posix_spawn_file_actions_adddup2(&files, clear[i].get(), kFirstHelperFd + i);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, kFirstHelperFd + kHelperFds);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  std::vector<char*> words;
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  words.push_back(nullptr);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, words[0], &files, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error == 0) pid_ = pid;
-  return error;
 }
 
 PythonHelper::~PythonHelper() { Kill(); }
@@ -160,16 +124,6 @@ void PythonHelper::CountTime() {
   setup_.busy_ns += total_ns - std::exchange(counted_ns_, total_ns);
 }
 
-// A process that is already ending keeps its own status.
-int PythonHelper::Kill() {
-  const pid_t pid = std::exchange(pid_, 0);
-  int wait_status = 0;
-  if (pid == 0) return wait_status;
-  kill(-pid, SIGKILL);
-  kill(pid, SIGKILL);
-  while (waitpid(pid, &wait_status, 0) < 0 && errno == EINTR) {
-  }
-  return wait_status;
-}
+int PythonHelper::Kill() { return pid_ == 0 ? 0 : KillGroup(std::exchange(pid_, 0)); }
 
 }  // namespace tilewire::inference

@@ -65,7 +65,6 @@ class PythonHelper {
 
  private:
   explicit PythonHelper(PythonSetup& setup) : setup_(setup) {}
-  int Spawn(std::vector<std::string> arguments, const UniqueFd& socket);  // Returns an errno.
   void CountTime();
   int Kill();  // Returns its wait status.
 

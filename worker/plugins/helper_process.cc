@@ -1,18 +1,15 @@
 #include "worker/plugins/helper_process.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <system_error>
 
 #include "absl/strings/str_format.h"
 #include "core/base/library_file.h"
 #include "core/base/names.h"
+#include "core/base/process.h"
 
 namespace tilewire::plugins {
 namespace {
@@ -25,42 +22,23 @@ int Milliseconds(absl::Duration timeout) {
 
 std::string HelperPath() { return LibraryFile(kHelperName); }
 
-absl::Status CannotStart(int error) {
-  return absl::UnavailableError(absl::StrFormat("cannot start %s: %s", Printable(HelperPath()),
-                                                std::generic_category().message(error)));
+absl::Status CannotStart(absl::string_view reason) {
+  return absl::UnavailableError(absl::StrFormat("cannot start %s: %s", Printable(HelperPath()), reason));
 }
 
-// What it prints goes to standard error, since results go to standard output. In a process group of its own
-// it is out of reach of Ctrl-C, so that a worker can still finish its frames.
-absl::StatusOr<pid_t> Spawn(std::string plugin_path, int socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket, kHelperSocket);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&files, kHelperSocket + 1);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-
-  std::string program = HelperPath();
-  char* const arguments[] = {program.data(), plugin_path.data(), nullptr};
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, program.c_str(), &files, &attributes, arguments, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) return CannotStart(error);
-  return pid;
+// What it prints goes to standard error, since results go to standard output. Ctrl-C must not reach it, so
+// that a worker can still finish its frames.
+absl::StatusOr<pid_t> SpawnHelper(const std::string& plugin_path, int socket) {
+  static_assert(kHelperSocket == 3);
+  const absl::StatusOr<pid_t> pid =
+      Spawn({HelperPath(), plugin_path},
+            {.fds = {kNullDevice, STDERR_FILENO, STDERR_FILENO, socket}, .own_group = true});
+  if (!pid.ok()) return CannotStart(pid.status().message());
+  return *pid;
 }
 
 absl::Status Crash(int wait_status, const char* function) {
-  const std::string how = WIFEXITED(wait_status) ? absl::StrFormat("exit code %d", WEXITSTATUS(wait_status))
-                                                 : absl::StrFormat("signal %d, %s", WTERMSIG(wait_status),
-                                                                   strsignal(WTERMSIG(wait_status)));
-  return absl::AbortedError(absl::StrFormat("crashed in %s (%s)", function, how));
+  return absl::AbortedError(absl::StrFormat("crashed in %s (%s)", function, HowItEnded(wait_status)));
 }
 
 }  // namespace
@@ -100,17 +78,7 @@ absl::Status HelperProcess::Lost(Channel::Result result, const char* function) {
                                             function, absl::FormatDuration(launcher_.timeout_)));
 }
 
-// A process that is already ending keeps its own status.
-int HelperProcess::Kill() {
-  const pid_t pid = std::exchange(pid_, 0);
-  int wait_status = 0;
-  if (pid == 0) return wait_status;
-  kill(-pid, SIGKILL);  // Whatever it has started, too.
-  kill(pid, SIGKILL);
-  while (waitpid(pid, &wait_status, 0) < 0 && errno == EINTR) {
-  }
-  return wait_status;
-}
+int HelperProcess::Kill() { return pid_ == 0 ? 0 : KillGroup(std::exchange(pid_, 0)); }
 
 Launcher::Launcher(absl::Duration timeout) : timeout_(timeout), thread_([this] { Serve(); }) {}
 
@@ -124,7 +92,8 @@ Launcher::~Launcher() {
 
 absl::StatusOr<std::unique_ptr<HelperProcess>> Launcher::Launch(const std::string& plugin_path) {
   int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return CannotStart(errno);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return CannotStart(std::generic_category().message(errno));
   UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
   std::future<absl::StatusOr<pid_t>> spawned;
@@ -137,7 +106,7 @@ absl::StatusOr<std::unique_ptr<HelperProcess>> Launcher::Launch(const std::strin
                 return absl::ResourceExhaustedError(absl::StrFormat(
                     "a worker runs at most %d plugin processes, one for each node and thread", kMaxHelpers));
               }
-              absl::StatusOr<pid_t> pid = Spawn(plugin_path, theirs.get());
+              absl::StatusOr<pid_t> pid = SpawnHelper(plugin_path, theirs.get());
               helpers_ += pid.ok();
               return pid;
             })
