@@ -8,7 +8,7 @@ function(tilewire_benchmark name)
   tilewire_use_precompiled(${name}_bench)
 endfunction()
 
-tilewire_benchmark(compute opencv::core opencv::imgproc)
+tilewire_benchmark(compute tilewire_planner)
 tilewire_benchmark(planner tilewire_planner)
 tilewire_benchmark(python)
 add_dependencies(python_bench tilewire)

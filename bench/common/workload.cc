@@ -15,14 +15,19 @@ constexpr int kMovePixels = 4;
 
 }  // namespace
 
-absl::StatusOr<Workload> LoadWorkload(const std::string& example, const std::string& photo, int width,
-                                      int height) {
-  Workload workload;
-  TW_ASSIGN_OR_RETURN(workload.graph, graph::ReadGraphFile("examples/" + example + ".yaml"));
-  for (graph::Input& input : workload.graph.inputs) {
+absl::StatusOr<graph::Graph> SizedExample(const std::string& example, int width, int height) {
+  TW_ASSIGN_OR_RETURN(graph::Graph graph, graph::ReadGraphFile("examples/" + example + ".yaml"));
+  for (graph::Input& input : graph.inputs) {
     input.width = width;
     input.height = height;
   }
+  return graph;
+}
+
+absl::StatusOr<Workload> LoadWorkload(const std::string& example, const std::string& photo, int width,
+                                      int height) {
+  Workload workload;
+  TW_ASSIGN_OR_RETURN(workload.graph, SizedExample(example, width, height));
   TW_ASSIGN_OR_RETURN(workload.verified, graph::Verify(workload.graph));
   for (int value : workload.verified.inputs) {
     const ImageSpec& spec = workload.verified.values[value].spec;

@@ -17,6 +17,8 @@ struct Workload {
       inputs;  // The photo, scaled. Each further input has it moved a little, as a later frame would.
 };
 
+absl::StatusOr<graph::Graph> SizedExample(const std::string& example, int width, int height);
+
 absl::StatusOr<Workload> LoadWorkload(const std::string& example, const std::string& photo, int width,
                                       int height);
 

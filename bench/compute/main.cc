@@ -1,163 +1,153 @@
-// Times each example in Tilewire and in OpenCV, taking turns in one process, and checks both outputs.
-#include <cstdio>
+// Tilewire in the race, and its two yardsticks: the reference interpreter and the floor.
 #include <cstdlib>
+#include <map>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "bench/common/mat.h"
-#include "bench/common/timing.h"
 #include "bench/common/workload.h"
-#include "bench/compute/opencv_peer.h"
+#include "bench/compute/floor.h"
+#include "bench/compute/turns.h"
 #include "core/base/status_macros.h"
-#include "graph/program.h"
 #include "graph/verifier.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/reference/interpreter.h"
+#include "server/planner/cut.h"
 #include "worker/compute_pool.h"
 
 namespace tilewire::bench {
 namespace {
 
-constexpr int kRounds = 7;
-constexpr int kFramesPerTurn = 9;  // After one that warms the caches and wakes the threads.
-constexpr int kThreadCounts[] = {1, 2};
-constexpr graph::Size kSizes[] = {{1920, 1080}, {3840, 2160}};
+using Variants = absl::StatusOr<std::vector<Variant>>;
 
-struct Contender {
-  std::string name;
-  int threads = 1;
-  std::function<void()> run;
-  std::function<absl::Status()> check;
-  std::vector<double> ms;
-};
+// An example, cut into the parts that a single worker would get, with room for what passes between them.
+class Parts {
+ public:
+  using RunPart = std::function<void(size_t part, const FrameArgs& frame)>;
 
-// A view of OpenCV's memory, so that both sides work on the same aligned pages.
-ImageView ViewOf(const cv::Mat& mat, const ImageSpec& spec) {
-  return PackedView(spec, reinterpret_cast<std::byte*>(mat.data));
-}
+  static absl::StatusOr<std::shared_ptr<Parts>> Of(const Heat& heat) {
+    TW_ASSIGN_OR_RETURN(const graph::Graph written, SizedExample(heat.pipeline, heat.width, heat.height));
+    auto parts = std::make_shared<Parts>();
+    TW_ASSIGN_OR_RETURN(parts->graph_, graph::Verify(written));
+    TW_ASSIGN_OR_RETURN(const planner::LiveGraph live, planner::Prune(parts->graph_, {}));
+    const graph::VerifiedValue& output = parts->graph_.values[parts->graph_.outputs[0]];
+    parts->output_ = {heat.output, output.spec.PackedBytes()};
+    parts->views_[output.name] = PackedView(output.spec, heat.output);
+    for (const planner::Piece& piece : planner::Cut(live, std::vector<int>(live.graph.nodes.size()))) {
+      const graph::VerifiedGraph& graph = parts->all_.emplace_back(planner::MakePart(live, piece)).graph;
+      for (const int index : graph.outputs) {
+        const graph::VerifiedValue& value = graph.values[index];
+        if (value.name != output.name)
+          parts->views_[value.name] = parts->between_.emplace_back(value.spec).view();
+      }
+    }
+    return parts;
+  }
 
-absl::Status CheckAgreement(const cv::Mat& got, const cv::Mat& want, int tolerance, double least) {
-  cv::Mat difference;
-  cv::absdiff(got, want, difference);
-  const double agreement = cv::countNonZero(difference <= tolerance) / static_cast<double>(want.total());
-  if (agreement >= least) return absl::OkStatus();
-  return absl::InternalError(
-      absl::StrFormat("only %.4f%% of the pixels are the reference's", 100 * agreement));
-}
+  const std::vector<planner::Part>& all() const { return all_; }
+  std::span<std::byte> output() const { return output_; }
 
-absl::Status Race(std::vector<Contender>& contenders, cv::Mat& output) {
-  for (int round = 0; round < kRounds; ++round) {
-    for (Contender& contender : contenders) {
-      cv::setNumThreads(contender.threads);
-      output = 1;
-      contender.run();
-      for (int frame = 0; frame < kFramesPerTurn; ++frame) contender.ms.push_back(TimeMs(contender.run));
-      TW_RETURN_IF_ERROR(WithContext(contender.check(), contender.name));
+  size_t InputBytes() const {
+    size_t bytes = 0;
+    for (const int input : graph_.inputs) bytes += graph_.values[input].spec.PackedBytes();
+    return bytes;
+  }
+
+  void Run(const std::byte* inputs, const RunPart& run) {
+    for (const int input : graph_.inputs) {
+      const graph::VerifiedValue& value = graph_.values[input];
+      views_[value.name] = PackedView(value.spec, const_cast<std::byte*>(inputs));
+      inputs += value.spec.PackedBytes();
+    }
+    for (size_t i = 0; i < all_.size(); ++i) {
+      const graph::VerifiedGraph& graph = all_[i].graph;
+      std::vector<ConstImageView> reads;
+      std::vector<ImageView> writes;
+      for (const int input : graph.inputs) reads.push_back(views_.at(graph.values[input].name));
+      for (const int output : graph.outputs) writes.push_back(views_.at(graph.values[output].name));
+      run(i, {reads, writes, all_[i].program.kernel.pipeline.scalars});
     }
   }
-  return absl::OkStatus();
-}
 
-// Tilewire is first among the contenders of each thread count.
-const Contender& Fastest(std::span<const Contender> contenders) {
-  return *std::ranges::min_element(contenders.subspan(1), {},
-                                   [](const Contender& peer) { return Median(peer.ms); });
-}
-
-std::string Compare(std::span<const Contender> contenders) {
-  const Contender& best = Fastest(contenders);
-  const std::vector<double>& ours = contenders[0].ms;
-  return absl::StrFormat("%.3f (%.3f–%.3f) | %.3f | %.1f×", Median(ours), Quantile(ours, 0.1),
-                         Quantile(ours, 0.9), Median(best.ms), Median(best.ms) / Median(ours));
-}
-
-struct Compiled {
-  FusedKernel kernel;
-  std::unique_ptr<Executable> executable;
-  std::vector<int64_t> scalars;
+ private:
+  graph::VerifiedGraph graph_;
+  std::vector<planner::Part> all_;
+  std::vector<Image> between_;
+  std::map<std::string, ImageView> views_;
+  std::span<std::byte> output_;
 };
 
-// From the graph as written, with an empty compile cache.
-absl::StatusOr<Compiled> Compile(const graph::Graph& written, const cpu::CpuOptions& options) {
-  TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph verified, graph::Verify(written));
+Variants Compiled(const Heat& heat, const cpu::CpuOptions& options) {
+  const Stopwatch compiling;
+  TW_ASSIGN_OR_RETURN(const auto parts, Parts::Of(heat));
   TW_ASSIGN_OR_RETURN(const auto backend, cpu::MakeCpuBackend(options));
-  Compiled compiled{graph::BuildProgram(verified).kernel, nullptr, graph::BindScalars(verified)};
-  TW_ASSIGN_OR_RETURN(compiled.executable, backend->Compile(compiled.kernel));
-  return compiled;
+  std::vector<std::shared_ptr<Executable>> executables;
+  size_t scratch_bytes = 0;
+  for (const planner::Part& part : parts->all()) {
+    TW_ASSIGN_OR_RETURN(executables.emplace_back(), backend->Compile(part.program.kernel));
+    scratch_bytes = std::max(scratch_bytes, executables.back()->ScratchBytes());
+  }
+  return std::vector<Variant>{
+      {absl::StrFormat("compiled in %.0f ms, %d KiB a thread", compiling.Ms(), scratch_bytes / kKiB),
+       [=, pool = std::make_shared<worker::ComputePool>(heat.threads)](const std::byte* inputs) {
+         parts->Run(inputs, [&](size_t part, const FrameArgs& frame) {
+           pool->Run(*executables[part], parts->all()[part].program.kernel, frame);
+         });
+       }}};
 }
 
-absl::Status Measure(const PeerExample& example, const std::string& photo, graph::Size size,
-                     const cpu::CpuOptions& options) {
-  TW_ASSIGN_OR_RETURN(const Workload workload, LoadWorkload(example.name, photo, size.width, size.height));
-  std::vector<cv::Mat> inputs;
-  std::vector<ConstImageView> input_views;
-  for (const Image& image : workload.inputs) {
-    input_views.push_back(ViewOf(inputs.emplace_back(AsMat(image.view()).clone()), image.spec()));
-  }
-  const ir::Pipeline lowered = graph::Lower(workload.verified);
-  TW_ASSIGN_OR_RETURN(const std::vector<Image> expected,
-                      reference::Interpret(lowered, input_views, lowered.scalars));
-  const cv::Mat want = AsMat(expected[0].view());
-  cv::Mat output = want.clone();
-  const ImageView output_view = ViewOf(output, expected[0].spec());
+Variants Interpreted(const Heat& heat) {
+  TW_ASSIGN_OR_RETURN(const auto parts, Parts::Of(heat));
+  return std::vector<Variant>{{"interpreter", [=](const std::byte* inputs) {
+                                 parts->Run(inputs, [&](size_t part, const FrameArgs& frame) {
+                                   const ir::Pipeline lowered = graph::Lower(parts->all()[part].graph);
+                                   const std::vector<Image> images =
+                                       reference::Interpret(lowered, frame.inputs, lowered.scalars).value();
+                                   for (size_t i = 0; i < images.size(); ++i)
+                                     CopyPixels(images[i].view(), frame.outputs[i]);
+                                 });
+                               }}};
+}
 
-  worker::ComputePool pools[] = {worker::ComputePool(kThreadCounts[0]),
-                                 worker::ComputePool(kThreadCounts[1])};
-  absl::StatusOr<Compiled> compiled;
-  const auto run_on = [&](worker::ComputePool& pool) {
-    pool.Run(*compiled->executable, compiled->kernel, {input_views, {&output_view, 1}, compiled->scalars});
+Variants Floors(const Heat& heat) {
+  TW_ASSIGN_OR_RETURN(const auto parts, Parts::Of(heat));
+  const FusedKernel& kernel = parts->all().back().program.kernel;
+  const auto pool = std::make_shared<worker::ComputePool>(heat.threads);
+  std::vector<Variant> variants;
+  for (const size_t piece_bytes : {size_t{256}, 4 * kKiB, 64 * kKiB}) {
+    variants.push_back(
+        {absl::StrFormat("in pieces of %d bytes", piece_bytes), [=, &kernel](const std::byte* inputs) {
+           pool->Run(Floor({inputs, parts->InputBytes()}, parts->output(), kernel.steps(), piece_bytes),
+                     kernel, {});
+         }});
+  }
+  return variants;
+}
+
+int Main(int descriptor, const std::string& role, const cpu::CpuOptions& options) {
+  const auto or_exit = [](auto result) {
+    if (result.ok()) return *std::move(result);
+    absl::FPrintF(stderr, "compute_bench: %s\n", result.status().message());
+    std::_Exit(1);
   };
-  const double first_frame_ms = TimeMs([&] {
-    compiled = Compile(workload.graph, options);
-    if (compiled.ok()) run_on(pools[0]);
+  const std::string version =
+      role == "tilewire" ? "on " + or_exit(cpu::MakeCpuBackend(options))->vector_unit() : "";
+  return TakeTurns(descriptor, version, [&](const Heat& heat) {
+    return or_exit(role == "tilewire" ? Compiled(heat, options)
+                   : role == "floor"  ? Floors(heat)
+                                      : Interpreted(heat));
   });
-  TW_RETURN_IF_ERROR(compiled.status());
-
-  std::vector<Contender> contenders;
-  for (worker::ComputePool& pool : pools) {
-    contenders.push_back({"Tilewire", pool.threads(), [&] { run_on(pool); },
-                          [&] { return CheckAgreement(output, want, 0, 1); }});
-    for (const PeerSequence& sequence : example.sequences) {
-      contenders.push_back(
-          {sequence.calls, pool.threads(), [&, run = sequence.run] { run(inputs, output); },
-           [&] { return CheckAgreement(output, want, example.tolerance, example.least_agreement); }});
-    }
-  }
-  TW_RETURN_IF_ERROR(Race(contenders, output));
-
-  const auto one = std::span(contenders).first(contenders.size() / 2);
-  const auto two = std::span(contenders).subspan(one.size());
-  absl::PrintF("| %s | %dp | %s | %s | %.2f× | %.0f | %d | %s |\n", example.name, size.height, Compare(one),
-               Compare(two), Median(one[0].ms) / Median(two[0].ms), first_frame_ms,
-               compiled->executable->ScratchBytes() / kKiB, Fastest(one).name);
-  std::fflush(stdout);
-  return absl::OkStatus();
-}
-
-absl::Status RunAll(const std::string& photo, const cpu::CpuOptions& options) {
-  TW_ASSIGN_OR_RETURN(const auto backend, cpu::MakeCpuBackend(options));
-  absl::PrintF(
-      "Tilewire on %s beside OpenCV %s. Median ms of %d frames, with the 10th and 90th percentiles.\n\n",
-      backend->vector_unit(), CV_VERSION, kRounds * kFramesPerTurn);
-  absl::PrintF(
-      "| Example | Size | 1 thread | OpenCV | Ratio | 2 threads | OpenCV | Ratio | 2 over 1 | First frame "
-      "| KiB a thread | OpenCV's fastest calls |\n|---|---|---|---|---|---|---|---|---|---|---|---|\n");
-  for (const graph::Size size : kSizes) {
-    for (const PeerExample& example : PeerExamples()) {
-      TW_RETURN_IF_ERROR(WithContext(Measure(example, photo, size, options), example.name));
-    }
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace
 }  // namespace tilewire::bench
 
 int main(int argc, char** argv) {
-  if (argc < 2 || argc > 3) {
-    std::fputs("usage: compute_bench PHOTO [VECTOR_UNIT]\n", stderr);
+  int descriptor = 0;
+  if (argc < 3 || argc > 4 || !absl::SimpleAtoi(argv[1], &descriptor)) {
+    std::fputs(
+        "usage: compute_bench DESCRIPTOR tilewire|reference|floor [VECTOR_UNIT]; bench/run starts it\n",
+        stderr);
     return 2;
   }
-  const absl::Status status = tilewire::bench::RunAll(argv[1], {.vector_unit = argc == 3 ? argv[2] : ""});
-  if (!status.ok()) absl::FPrintF(stderr, "compute_bench: %s\n", status.message());
-  return status.ok() ? 0 : 1;
+  return tilewire::bench::Main(descriptor, argv[2], {.vector_unit = argc == 4 ? argv[3] : ""});
 }
