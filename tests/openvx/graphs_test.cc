@@ -268,6 +268,75 @@ TEST_F(Graphs, UserKernelsRunBetweenFusedPartsWithTheirLifeCycle) {
   EXPECT_EQ(vxRemoveKernel(vxGetKernelByEnum(context_, VX_KERNEL_NOT)), VX_ERROR_INVALID_PARAMETERS);
 }
 
+TEST_F(Graphs, LocalDataBelongsToWhoeverProvidedIt) {
+  static char own = 0;
+  const vx_kernel_f succeed = [](vx_node, const vx_reference*, vx_uint32) -> vx_status { return VX_SUCCESS; };
+  const vx_kernel_validate_f look = [](vx_node node, const vx_reference*, vx_uint32, vx_meta_format*) {
+    calls_ += Query<char*>(vxQueryNode, node, VX_NODE_LOCAL_DATA_PTR) ? "has " : "lacks ";
+    return vx_status{VX_SUCCESS};
+  };
+  const vx_kernel_f ask = [](vx_node node, const vx_reference*, vx_uint32) -> vx_status {
+    const vx_size bytes = 1;
+    vxSetNodeAttribute(node, VX_NODE_LOCAL_DATA_SIZE, &bytes, sizeof(bytes));
+    return VX_SUCCESS;
+  };
+  const vx_kernel_f set = [](vx_node node, const vx_reference*, vx_uint32) -> vx_status {
+    char* data = &own;
+    calls_ += vxSetNodeAttribute(node, VX_NODE_LOCAL_DATA_PTR, &data, sizeof(data)) ? "refused " : "set ";
+    return VX_SUCCESS;
+  };
+  const auto life = [&](vx_size bytes, vx_kernel_f initialize) {
+    calls_.clear();
+    vx_kernel kernel = vxAddUserKernel(context_, "test.local", 1 << 20, succeed, 1, look, initialize, set);
+    vxAddParameterToKernel(kernel, 0, VX_INPUT, VX_TYPE_SCALAR, VX_PARAMETER_STATE_REQUIRED);
+    vxSetKernelAttribute(kernel, VX_KERNEL_LOCAL_DATA_SIZE, &bytes, sizeof(bytes));
+    vxFinalizeKernel(kernel);
+    vx_node node = vxCreateGenericNode(graph_, kernel);
+    for (const int value : {1, 2}) {  // A scalar of the same type needs no new verification.
+      EXPECT_VX(vxSetParameterByIndex(node, 0, Ref(Number(VX_TYPE_INT32, value))));
+      EXPECT_VX(vxProcessGraph(graph_));
+    }
+    EXPECT_VX(vxVerifyGraph(graph_));
+    EXPECT_VX(vxRemoveNode(&node));
+    EXPECT_VX(vxRemoveKernel(kernel));
+    return calls_;
+  };
+  EXPECT_EQ(life(8, set), "has refused refused has refused refused ");
+  EXPECT_EQ(life(0, ask), "lacks refused lacks refused ");
+  EXPECT_EQ(life(0, set), "lacks set set lacks set set ");
+}
+
+TEST_F(Graphs, EventsTellOfEachRunAndAFailedOneAgesNothing) {
+  vx_delay delay = vxCreateDelay(context_, Ref(Blank()), 2);
+  vx_reference frames[] = {Ref(Flat(1)), Ref(Flat(255))};
+  vx_reference newest = vxGetReferenceFromDelay(delay, 0);
+  vx_node node = Generic(Increment(), frames[0], newest);
+  ASSERT_VX(vxRegisterAutoAging(graph_, delay));
+  ASSERT_VX(vxAddParameterToGraph(graph_, vxGetParameterByIndex(node, 0)));
+  const vx_graph_parameter_queue_params_t queue = {0, 2, frames};
+  ASSERT_VX(vxSetGraphScheduleConfig(graph_, VX_GRAPH_SCHEDULE_MODE_QUEUE_AUTO, 1, &queue));
+  ASSERT_VX(vxRegisterEvent(Ref(node), VX_EVENT_NODE_COMPLETED, 0, 'n'));
+  ASSERT_VX(vxRegisterEvent(Ref(node), VX_EVENT_NODE_ERROR, 0, 'e'));
+  ASSERT_VX(vxRegisterEvent(Ref(graph_), VX_EVENT_GRAPH_PARAMETER_CONSUMED, 0, 'p'));
+  ASSERT_VX(vxRegisterEvent(Ref(graph_), VX_EVENT_GRAPH_COMPLETED, 0, 'g'));
+  EXPECT_EQ(vxRegisterEvent(Ref(node), VX_EVENT_GRAPH_COMPLETED, 0, 0), VX_ERROR_NOT_SUPPORTED);
+  EXPECT_EQ(vxRegisterEvent(Ref(graph_), VX_EVENT_GRAPH_PARAMETER_CONSUMED, 1, 0),
+            VX_ERROR_INVALID_PARAMETERS);
+  ASSERT_VX(vxSendUserEvent(context_, 'u', nullptr));
+  ASSERT_VX(vxGraphParameterEnqueueReadyRef(graph_, 0, frames, 2));
+  vx_event_t event;
+  for (const char expected : std::string("unpgepg")) {
+    ASSERT_VX(vxWaitEvent(context_, &event, vx_false_e));
+    ASSERT_EQ(event.app_value, expected);
+    EXPECT_TRUE(expected != 'e' || event.event_info.node_error.status == VX_ERROR_INVALID_VALUE);
+  }
+  EXPECT_EQ(event.event_info.graph_completed.graph, graph_);
+  EXPECT_EQ(vxGetReferenceFromDelay(delay, -1), newest);
+  ASSERT_VX(vxDisableEvents(context_));
+  EXPECT_EQ(vxSendUserEvent(context_, 'u', nullptr), VX_FAILURE);
+  EXPECT_EQ(vxWaitEvent(context_, &event, vx_true_e), VX_FAILURE);
+}
+
 TEST_F(Graphs, ModulesPublishAndWithdrawKernels) {
   const std::string module =
       std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../plugins/openvx/libnegate.so";
@@ -336,6 +405,22 @@ TEST_F(Graphs, ReplicasCoverEveryLevel) {
   ASSERT_VX(vxProcessGraph(graph_));
   for (const int level : {0, 1, 2}) EXPECT_TRUE(IsFlat(vxGetPyramidLevel(out, level), 251));
   EXPECT_EQ(vxReplicateNode(graph_, vxNotNode(graph_, Blank(), Blank()), both, 2), VX_ERROR_NOT_COMPATIBLE);
+}
+
+TEST_F(Graphs, AnObjectArrayLastsAsLongAsItsItemsAreHeld) {
+  vx_object_array arrays[] = {vxCreateObjectArray(context_, Ref(Blank()), 2),
+                              vxCreateObjectArray(context_, Ref(Blank()), 2)};
+  const auto item = [&](int array, int index) {
+    return reinterpret_cast<vx_image>(vxGetObjectArrayItem(arrays[array], index));
+  };
+  vx_node node = vxNotNode(graph_, item(0, 0), item(1, 0));
+  vx_image last = item(1, 1);
+  for (vx_object_array& array : arrays) ASSERT_VX(vxReleaseObjectArray(&array));
+  vx_bool both[] = {vx_true_e, vx_true_e};
+  ASSERT_VX(vxReplicateNode(graph_, node, both, 2));
+  ASSERT_VX(vxHint(Ref(graph_), VX_HINT_PERFORMANCE_HIGH_SPEED, nullptr, 0));
+  ASSERT_VX(vxProcessGraph(graph_));
+  EXPECT_TRUE(IsFlat(last, 255));
 }
 
 TEST_F(Graphs, TargetsAreThoseOfTheCluster) {

@@ -95,6 +95,16 @@ TEST_F(Kernels, Pointwise) {
          {{"table", MakeLiteral(table)}});
 }
 
+TEST_F(Kernels, AbsDiffWidensBytesForAnS16Output) {
+  vx_image wide[] = {Blank(kS16), Blank(kS16)};
+  ASSERT_VX(vxuConvertDepth(context_, a_, wide[0], VX_CONVERT_POLICY_WRAP, 0));
+  ASSERT_VX(vxuConvertDepth(context_, b_, wide[1], VX_CONVERT_POLICY_WRAP, 0));
+  Expect(vxuAbsDiff(context_, a_, b_, s16_), s16_, "absdiff", {wide[0], wide[1]});
+  Expect(vxuAbsDiff(context_, s_, b_, s16_), s16_, "absdiff", {s_, wide[1]});
+  Expect(vxuAbsDiff(context_, a_, b_, u8_), u8_, "absdiff", {a_, b_});
+  EXPECT_EQ(vxuAbsDiff(context_, s_, b_, u8_), VX_ERROR_INVALID_FORMAT);
+}
+
 TEST_F(Kernels, Colour) {
   vx_image rgb = Noise(VX_DF_IMAGE_RGB);
   vx_image nv21 = Blank(VX_DF_IMAGE_NV21);

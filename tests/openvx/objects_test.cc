@@ -23,6 +23,8 @@ static_assert(VX_KERNEL_MINMAXLOC == 0x19 && VX_KERNEL_HALFSCALE_GAUSSIAN == 0x2
 static_assert(sizeof(vx_imagepatch_addressing_t) == 32 &&
               offsetof(vx_imagepatch_addressing_t, stride_x_bits) == 30);
 static_assert(sizeof(vx_keypoint_t) == 28 && sizeof(vx_border_t) == 20 && offsetof(vx_perf_t, num) == 48);
+static_assert(VX_GRAPH_SCHEDULE_MODE_QUEUE_MANUAL == 0x21002 && VX_EVENT_USER == 0x22004 &&
+              sizeof(vx_event_t) == 48);
 
 TEST_F(Objects, StaleMistypedAndMadeUpHandlesAreRefused) {
   vx_image image = Blank();
@@ -170,6 +172,30 @@ TEST_F(Objects, ArraysKeepToTheirCapacity) {
   EXPECT_EQ(vxAddArrayItems(vxCreateVirtualArray(graph_, type, 3), 1, pairs, 2), VX_ERROR_OPTIMIZED_AWAY);
   char name[4];
   EXPECT_EQ(vxGetUserStructNameByEnum(context_, type, name, sizeof(name)), VX_ERROR_NO_MEMORY);
+}
+
+TEST_F(Objects, AScalarKeepsAllTheBytesThatItWasGiven) {
+  vx_scalar text = vxCreateScalarWithSize(context_, VX_TYPE_CHAR, "pixels", 7);
+  char read[16] = "";
+  ASSERT_VX(vxCopyScalarWithSize(text, sizeof(read), read, VX_READ_ONLY, kHost));
+  EXPECT_STREQ(read, "pixels");
+  EXPECT_EQ(Read<char>(text), 'p');
+  vx_scalar letter = Number(VX_TYPE_CHAR, 'x');
+  ASSERT_VX(vxuCopy(context_, Ref(text), Ref(letter)));
+  EXPECT_EQ(Read<char>(letter), 'p');
+  EXPECT_NE(StatusOf(vxCreateScalarWithSize(context_, VX_TYPE_CHAR, nullptr, SIZE_MAX)), VX_SUCCESS);
+}
+
+TEST_F(Objects, AnOldAttributeSetsALimitBeyondItsFormat) {
+  vx_threshold band = vxCreateThresholdForImage(context_, VX_THRESHOLD_TYPE_RANGE, kU8, kU8);
+  vx_pixel_value_t limits[] = {{.RGBX = {50, 9, 9, 9}}, {.U8 = 60}};
+  ASSERT_VX(vxCopyThresholdRange(band, &limits[0], &limits[1], VX_WRITE_ONLY, kHost));
+  const vx_int32 upper = 300;
+  ASSERT_VX(vxSetThresholdAttribute(band, VX_THRESHOLD_THRESHOLD_UPPER, &upper, sizeof(upper)));
+  EXPECT_EQ(Query<vx_int32>(vxQueryThreshold, band, VX_THRESHOLD_THRESHOLD_LOWER), 50);
+  vx_image image = Flat(200);
+  ASSERT_VX(vxuThreshold(context_, image, band, image));
+  EXPECT_TRUE(IsFlat(image, 255));
 }
 
 TEST_F(Objects, PatternsAndPyramidsHaveTheStandardsShapes) {

@@ -1,4 +1,5 @@
 // Scalars, arrays, tables, distributions, matrices and convolutions.
+#include <algorithm>
 #include <bit>
 
 #include "client/openvx/api/common.h"
@@ -56,19 +57,20 @@ bool InPattern(vx_enum pattern, double x, double y, const Meta& size) {
 
 extern "C" {
 
-vx_scalar vxCreateScalar(vx_context context, vx_enum data_type, const void* ptr) {
-  const ApiLock lock;
-  vx_scalar created = Create(context, ListMeta(VX_TYPE_SCALAR, data_type, 0));
-  if (const Ref<Scalar> scalar = Find<Scalar>(created); scalar && ptr)
-    std::memcpy(scalar->data(), ptr, scalar->bytes());
-  return created;
+vx_scalar vxCreateScalar(vx_context handle, vx_enum data_type, const void* ptr) {
+  TW_VX_ENTER_OR(nullptr, Context, context, handle);
+  return vxCreateScalarWithSize(handle, data_type, ptr, context->ItemBytes(data_type));
 }
 
 vx_scalar vxCreateScalarWithSize(vx_context handle, vx_enum data_type, const void* ptr, vx_size size) {
   TW_VX_ENTER_OR(nullptr, Context, context, handle);
-  if (ptr && size < context->ItemBytes(data_type))
+  const size_t usual = context->ItemBytes(data_type);
+  if (ptr && size < usual)
     return Refuse(*context, VX_ERROR_INVALID_PARAMETERS, "a scalar from too few bytes");
-  return vxCreateScalar(handle, data_type, ptr);
+  vx_scalar created = Create(handle, ListMeta(VX_TYPE_SCALAR, data_type, size > usual ? size : 0));
+  if (const Ref<Scalar> scalar = Find<Scalar>(created); scalar && ptr)
+    std::memcpy(scalar->data(), ptr, scalar->bytes());
+  return created;
 }
 
 vx_scalar vxCreateVirtualScalar(vx_graph graph, vx_enum data_type) {
@@ -80,15 +82,18 @@ vx_status vxQueryScalar(vx_scalar handle, vx_enum attribute, void* ptr, vx_size 
   return GiveMeta(*scalar, attribute, ptr, size);
 }
 
-vx_status vxCopyScalar(vx_scalar scalar, void* user_ptr, vx_enum usage, vx_enum memory_type) {
-  return CopyAll<Scalar>(scalar, user_ptr, usage, memory_type);
+vx_status vxCopyScalar(vx_scalar handle, void* user_ptr, vx_enum usage, vx_enum memory_type) {
+  TW_VX_ENTER(Scalar, scalar, handle);
+  return vxCopyScalarWithSize(handle, scalar->item_bytes(), user_ptr, usage, memory_type);
 }
 
 vx_status vxCopyScalarWithSize(vx_scalar handle, vx_size size, void* user_ptr, vx_enum usage,
                                vx_enum memory_type) {
   TW_VX_ENTER(Scalar, scalar, handle);
-  return size < scalar->bytes() ? VX_ERROR_INVALID_PARAMETERS
-                                : vxCopyScalar(handle, user_ptr, usage, memory_type);
+  if (const vx_status status = CheckCopy(*scalar, usage, memory_type, {user_ptr})) return status;
+  if (size < scalar->item_bytes()) return VX_ERROR_INVALID_PARAMETERS;
+  CopyBytes(scalar->data(), user_ptr, std::min(size, scalar->bytes()), usage);
+  return VX_SUCCESS;
 }
 
 vx_array vxCreateArray(vx_context context, vx_enum item_type, vx_size capacity) {

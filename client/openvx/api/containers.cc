@@ -40,7 +40,7 @@ Handle CreateFilled(Context& context, Handle graph, vx_enum type, vx_reference e
 template <typename T>
 Handle ExportItem(Handle handle, vx_uint32 index) {
   TW_VX_ENTER_OR({}, T, container, handle);
-  if (index < container->items.size()) return container->items[index]->Export();
+  if (index < container->items.size()) return container->items[index]->ExportAsItem();
   return container->context().handle().Failed(VX_ERROR_INVALID_PARAMETERS);
 }
 

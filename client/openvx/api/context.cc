@@ -66,6 +66,7 @@ vx_status vxQueryContext(vx_context handle, vx_enum attribute, void* ptr, vx_siz
     case VX_CONTEXT_CONVOLUTION_MAX_DIMENSION: return Give<vx_size>(kMaxConvolutionSide, ptr, size);
     case VX_CONTEXT_OPTICAL_FLOW_MAX_WINDOW_DIMENSION: return Give<vx_size>(kMaxFlowWindow, ptr, size);
     case VX_CONTEXT_NONLINEAR_MAX_DIMENSION: return Give<vx_size>(kMaxMaskSide, ptr, size);
+    case VX_CONTEXT_MAX_TENSOR_DIMS: return Give<vx_size>(0, ptr, size);
     case VX_CONTEXT_IMMEDIATE_BORDER: return GiveBorder(context->immediate_border, ptr, size);
     case VX_CONTEXT_IMMEDIATE_BORDER_POLICY: return Give(context->immediate_border_policy, ptr, size);
     default: return VX_ERROR_NOT_SUPPORTED;

@@ -74,7 +74,7 @@ vx_status vxSetNodeAttribute(vx_node handle, vx_enum attribute, const void* ptr,
   TW_VX_ENTER(Node, node, handle);
   if (attribute == VX_NODE_LOCAL_DATA_SIZE && node->may_set_local_data)
     return Take(node->local_bytes, ptr, size);
-  if (attribute == VX_NODE_LOCAL_DATA_PTR && node->may_set_local_data)
+  if (attribute == VX_NODE_LOCAL_DATA_PTR && node->may_set_local_data && !node->has_provided_data())
     return Take(node->local_data, ptr, size);
   if (attribute != VX_NODE_BORDER) return VX_ERROR_NOT_SUPPORTED;
   const vx_status status = TakeBorder(node->border, ptr, size);

@@ -68,9 +68,10 @@ vx_status vxSetReferenceName(vx_reference reference, const vx_char* name) {
 
 vx_status vxHint(vx_reference reference, vx_enum hint, const void* /*data*/, vx_size /*data_size*/) {
   TW_VX_ENTER(Object, object, reference);
-  return hint >= VX_HINT_PERFORMANCE_DEFAULT && hint <= VX_HINT_PERFORMANCE_HIGH_SPEED
-             ? VX_SUCCESS
-             : VX_ERROR_NOT_SUPPORTED;
+  if (hint < VX_HINT_PERFORMANCE_DEFAULT || hint > VX_HINT_PERFORMANCE_HIGH_SPEED)
+    return VX_ERROR_NOT_SUPPORTED;
+  object->hint = hint;
+  return VX_SUCCESS;
 }
 
 vx_status vxDirective(vx_reference reference, vx_enum directive) {

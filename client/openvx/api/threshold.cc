@@ -14,6 +14,12 @@ bool HasField(const Threshold& threshold, Field field) {
          (field == Threshold::kValue) == (threshold.meta().element == VX_THRESHOLD_TYPE_BINARY);
 }
 
+void WidenLimit(vx_pixel_value_t& limit, int64_t format) {
+  if (format == VX_DF_IMAGE_U8) limit.S32 = limit.U8;
+  if (format == VX_DF_IMAGE_S16) limit.S32 = limit.S16;
+  if (format == VX_DF_IMAGE_U16) limit.S32 = limit.U16;
+}
+
 // Copies `first` and the fields after it.
 vx_status CopyFields(vx_threshold handle, Field first, std::initializer_list<vx_pixel_value_t*> values,
                      vx_enum usage, vx_enum memory_type) {
@@ -25,9 +31,7 @@ vx_status CopyFields(vx_threshold handle, Field first, std::initializer_list<vx_
   vx_pixel_value_t* field = &threshold->values[first];
   for (vx_pixel_value_t* value : values) {
     CopyBytes(field, value, sizeof(*field), usage);
-    if (threshold->any_input && first < Threshold::kTrue && usage == VX_WRITE_ONLY) {
-      field->S32 = threshold->meta().format == VX_DF_IMAGE_U8 ? field->U8 : field->S16;
-    }
+    if (first < Threshold::kTrue && usage == VX_WRITE_ONLY) WidenLimit(*field, threshold->meta().format);
     ++field;
   }
   return VX_SUCCESS;

@@ -97,6 +97,17 @@ void Alike(Call& call, const char* op, Call::Formats formats) {
   call.Write(2, call.Add(op, {first, call.Pixels(1, {format})}), format);
 }
 
+// U8 inputs give U8 unless the output says S16, which is what programs with virtual images count on.
+void AbsDiff(Call& call) {
+  std::vector<Value> operands = {call.Pixels(0, {kU8, kS16}), call.Pixels(1, {kU8, kS16})};
+  const bool bytes = call.MetaOf(0).format == kU8 && call.MetaOf(1).format == kU8;
+  const vx_df_image format = bytes ? call.OutputFormat(2, {kU8, kS16}) : call.OutputFormat(2, {kS16});
+  for (const int port : {0, 1}) {
+    if (call.MetaOf(port).format != format) operands[port] = call.Add("convertdepth", {operands[port]});
+  }
+  call.Write(2, call.Add("absdiff", operands), format);
+}
+
 void Polar(Call& call, const char* op, vx_df_image format) {
   call.Write(2, call.Add(op, {call.Pixels(0, {kS16}), call.Pixels(1, {kS16})}), format);
 }
@@ -183,7 +194,7 @@ std::vector<Signature> PointwiseKernels() {
                [](Call& call) { Arithmetic(call, "subtract", 3, {{"overflow", {Overflow(call, 2)}}}); }),
       Standard(VX_KERNEL_MULTIPLY, "multiply",
                {kImageIn, kImageIn, kScalarIn, kScalarIn, kScalarIn, kImageOut}, Multiply),
-      Standard(VX_KERNEL_ABSDIFF, "absdiff", binary, [](Call& call) { Alike(call, "absdiff", {kU8, kS16}); }),
+      Standard(VX_KERNEL_ABSDIFF, "absdiff", binary, AbsDiff),
       Standard(VX_KERNEL_MIN, "min", binary, [](Call& call) { Alike(call, "min", {kU8, kS16}); }),
       Standard(VX_KERNEL_MAX, "max", binary, [](Call& call) { Alike(call, "max", {kU8, kS16}); }),
       Standard(VX_KERNEL_AND, "and", binary, [](Call& call) { Alike(call, "and", {kU8}); }),

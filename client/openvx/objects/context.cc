@@ -68,6 +68,7 @@ vx_status Context::Unload(Module& module) {
 
 // Graphs go first, since their nodes' last callbacks may use anything else.
 void Context::OnReleased() {
+  WakeWaiters();  // Whoever waits for an event gives up.
   const auto release_all = [&](bool graphs_only) {
     for (const uintptr_t bits : std::vector(objects.begin(), objects.end())) {
       Object* object = FindObject(reinterpret_cast<const void*>(bits));

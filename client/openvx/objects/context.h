@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "client/openvx/objects/events.h"
 #include "client/openvx/objects/kernel.h"
 #include "client/openvx/objects/object.h"
 
@@ -51,6 +52,7 @@ class Context : public Object {
   std::vector<Ref<Kernel>> kernels;
   std::map<std::string, Module> modules;
   std::vector<UserStruct> user_structs;
+  Events events;
 
   vx_log_callback_f log_callback = nullptr;
   bool log_reentrant = false;

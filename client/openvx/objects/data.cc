@@ -50,6 +50,11 @@ Data::Data(Context& context, const Meta& meta, Handle graph)
 
 Data* Data::whole() const { return container; }
 
+Handle Data::ExportAsItem() {
+  if (container->type() == VX_TYPE_OBJECT_ARRAY) kept_container_ = container;
+  return Export();
+}
+
 vx_status Data::CheckAccess(vx_enum usage, vx_enum memory_type) const {
   if (is_virtual()) {
     const Ref<Graph> graph = Find<Graph>(scope_);
@@ -88,7 +93,8 @@ size_t Block::item_bytes() const {
 }
 
 size_t Block::bytes() const {
-  return item_bytes() * (type() == VX_TYPE_SCALAR ? 1 : meta_.count + meta_.width * meta_.height);
+  if (type() == VX_TYPE_SCALAR) return std::max<size_t>(item_bytes(), meta_.count);
+  return item_bytes() * (meta_.count + meta_.width * meta_.height);
 }
 
 bool Block::Allocate() {
@@ -105,7 +111,7 @@ void Block::Resolve(const Meta& meta) {
 
 vx_status Block::CopyFrom(Data& other) {
   const auto& source = static_cast<Block&>(other);
-  std::memmove(data(), source.data(), source.bytes());
+  std::memmove(data(), source.data(), std::min(bytes(), source.bytes()));
   ++version;
   return VX_SUCCESS;
 }
@@ -134,8 +140,8 @@ vx_status Threshold::CopyFrom(Data& other) {
 
 int64_t Threshold::Number(Field field) const {
   const vx_pixel_value_t& value = values[field];
-  if (any_input && field < kTrue) return value.S32;
-  switch (field < kTrue ? meta_.format : meta_.output_format) {
+  if (field < kTrue) return value.S32;
+  switch (meta_.output_format) {
     case VX_DF_IMAGE_U8: return value.U8;
     case VX_DF_IMAGE_S16: return value.S16;
     case VX_DF_IMAGE_U16: return value.U16;

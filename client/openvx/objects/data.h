@@ -45,10 +45,14 @@ class Data : public Object {
   vx_map_id Map(std::function<void()> on_unmap);
   vx_status Unmap(vx_map_id id);
 
+  // For the program. An item keeps its object array for as long as the program holds it.
+  Handle ExportAsItem();
+
   Container* container = nullptr;  // Which does not outlive this pointer.
   std::multimap<const void*, Commit> accesses;
 
  protected:
+  void OnReleased() override { kept_container_ = nullptr; }
   void OnUnused() override;
 
   Meta meta_;
@@ -57,6 +61,7 @@ class Data : public Object {
   const Meta declared_;
   const Handle scope_;
   std::map<vx_map_id, std::function<void()>> maps_;
+  Ref<Data> kept_container_;
 };
 
 // Zeroed memory, whose lack is a null pointer.
@@ -154,9 +159,9 @@ class Threshold : public Data {
   // For formats with one channel.
   int64_t Number(Field field) const;
 
+  // Limits are kept in 32 bits, since the attributes of OpenVX 1.1 can set them beyond the format's range.
   vx_pixel_value_t values[kFields] = {};
-  bool any_input =
-      false;  // It is of OpenVX 1.1 or before, where limits are 32-bit numbers whatever the image.
+  bool any_input = false;  // It was made as in OpenVX 1.1, where it names no format.
 };
 
 // A pyramid, an object array or a delay.

@@ -36,8 +36,9 @@ vx_status Node::SetValue(uint32_t index, Ref<Data> value) {
   if (value && !Suits(ports()[index], *value)) return VX_ERROR_INVALID_TYPE;
   if (value && &value->context() != &context()) return VX_ERROR_INVALID_SCOPE;
   const Data* old = values[index].get();
+  // Verification checks the values of a built-in kernel's scalars.
   const bool alike = old && value && old->meta() == value->meta() && !old->is_virtual() &&
-                     !value->is_virtual() && value->type() != VX_TYPE_SCALAR;
+                     !value->is_virtual() && !(value->type() == VX_TYPE_SCALAR && kernel->built_in());
   if (graph && !alike && old != value.get()) graph->SetVerified(false);
   containers[index] = value && !replicated.empty() && replicated[index] ? value->container : nullptr;
   values[index] = std::move(value);
@@ -52,28 +53,29 @@ vx_status Node::Invoke(vx_kernel_f function, const std::vector<Ref<Data>>& with)
   return CallUnlocked(function, handle(), handles.data(), static_cast<vx_uint32>(handles.size()));
 }
 
+vx_status Node::ProvideLocalData() {
+  if (local_bytes == 0 || local_data != nullptr) return VX_SUCCESS;
+  provided_data_ = AllocateBytes(local_bytes);
+  local_data = provided_data_.get();
+  return local_data ? VX_SUCCESS : VX_ERROR_NO_MEMORY;
+}
+
 vx_status Node::Initialize() {
-  const auto allocate = [&] {
-    if (local_bytes > 0 && local_data == nullptr)
-      local_data = (own_local_data_ = AllocateBytes(local_bytes)).get();
-    return local_bytes == 0 || local_data != nullptr;
-  };
-  if (!allocate()) return VX_ERROR_NO_MEMORY;
   may_set_local_data = kernel->local_bytes == 0;
   const vx_status outcome = kernel->initialize ? Invoke(kernel->initialize, values) : vx_status{VX_SUCCESS};
   may_set_local_data = false;
   initialized_ = outcome == VX_SUCCESS;
-  return initialized_ && !allocate() ? vx_status{VX_ERROR_NO_MEMORY} : outcome;
+  return initialized_ ? ProvideLocalData() : outcome;
 }
 
 void Node::Deinitialize() {
-  if (!std::exchange(initialized_, false)) return;
   may_set_local_data = kernel->local_bytes == 0;
-  if (kernel->deinitialize) Invoke(kernel->deinitialize, values);
+  if (std::exchange(initialized_, false) && kernel->deinitialize) Invoke(kernel->deinitialize, values);
   may_set_local_data = false;
-  own_local_data_.reset();
+  if (kernel->local_bytes > 0) return;
+  provided_data_.reset();
   local_data = nullptr;
-  local_bytes = kernel->local_bytes;
+  local_bytes = 0;
 }
 
 Graph::CallIntoProgram::CallIntoProgram(Graph* graph) : graph_(graph) {

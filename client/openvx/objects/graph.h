@@ -27,7 +27,11 @@ class Node : public Object {
   // Checks `value`, which is null to leave out an optional parameter.
   vx_status SetValue(uint32_t index, Ref<Data> value);
 
-  // Of a user kernel's node. Each lets go of the lock, and the second does nothing unless the first
+  // Gives it the local data that was asked for, unless it has some.
+  vx_status ProvideLocalData();
+  bool has_provided_data() const { return provided_data_ != nullptr; }
+
+  // Of a user kernel's node. Each lets go of the lock, and the second calls the kernel only if the first
   // succeeded.
   vx_status Initialize();
   void Deinitialize();
@@ -43,6 +47,7 @@ class Node : public Object {
   vx_nodecomplete_f callback = nullptr;
   vx_status status = VX_SUCCESS;
   vx_perf_t perf = {};
+  WantedEvents wanted_events;
 
   std::vector<vx_bool> replicated;    // By port; empty unless the node is replicated.
   std::vector<Ref<Data>> containers;  // By port, what a value is in. Replicas need it to last.
@@ -56,7 +61,7 @@ class Node : public Object {
   void OnUnused() override { Deinitialize(); }
 
   bool initialized_ = false;
-  HeapBytes own_local_data_;
+  HeapBytes provided_data_;
 };
 
 class Graph : public Object {
@@ -116,6 +121,7 @@ class Graph : public Object {
   std::optional<vx_status> scheduled_status;  // Of the last run that was scheduled.
   vx_enum schedule_mode = VX_GRAPH_SCHEDULE_MODE_NORMAL;
   std::map<uint32_t, Queue> queues;  // By graph parameter.
+  WantedEvents wanted_events;
 
  private:
   void OnReleased() override;

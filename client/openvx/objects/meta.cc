@@ -139,7 +139,8 @@ vx_status CheckMeta(const Context& context, const Meta& meta, bool may_be_open) 
   switch (meta.type) {
     case VX_TYPE_IMAGE: return CheckImageMeta(meta, may_be_open);
     case VX_TYPE_PYRAMID: return CheckPyramidMeta(meta, may_be_open);
-    case VX_TYPE_SCALAR: return require(item_bytes > 0, kType);
+    case VX_TYPE_SCALAR:
+      return item_bytes == 0 ? kType : require(Within(meta.count, 0, kMaxObjectBytes), VX_ERROR_NO_MEMORY);
     case VX_TYPE_ARRAY:
       if (item_bytes == 0 && !(may_be_open && meta.element == 0)) return kType;
       if (meta.count == 0) return require(may_be_open, VX_ERROR_INVALID_PARAMETERS);

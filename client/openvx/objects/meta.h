@@ -25,7 +25,7 @@ struct Meta {
   int64_t width = 0;   // Or columns; for a remap table, of the destination.
   int64_t height = 0;
   int64_t element = 0;  // The type of what it holds; for a threshold, binary or range.
-  int64_t count = 0;    // Capacity, entries, bins, levels, items or slots.
+  int64_t count = 0;    // Capacity, entries, bins, levels, items or slots; an oversized scalar's bytes.
   int64_t offset = 0;
   int64_t range = 0;
   int64_t source_width = 0;

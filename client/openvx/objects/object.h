@@ -59,6 +59,7 @@ class Object {
 
   std::string name;
   bool logging = true;
+  vx_enum hint = VX_HINT_PERFORMANCE_DEFAULT;
 
  protected:
   virtual ~Object() = default;

@@ -90,6 +90,8 @@ vx_status ApplyRecipe(Graph& graph, const Step& step, const Recipe& recipe) {
 vx_status ValidateUserStep(Graph& graph, const Step& step) {
   InheritFormats(step);
   Node& node = *step.node;
+  if (const vx_status status = node.ProvideLocalData())
+    return NodeFault(graph, node, kNoPort, status, "cannot have so much local data");
   std::vector<Ref<MetaFormat>> metas;
   for (size_t port = 0; port < step.values.size(); ++port) {
     const vx_enum type = step.values[port] ? step.values[port]->type() : node.ports()[port].type;

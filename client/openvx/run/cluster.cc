@@ -142,7 +142,7 @@ absl::StatusOr<std::unique_ptr<OpenStream>> Cluster::Open(const Program& program
   client::StreamOptions options{.constants = {{}}};
   *options.spec.mutable_graph() = graph::ToProto(graph);
   options.spec.set_frames_in_flight(program.frames_in_flight);
-  options.spec.set_quick_start(true);
+  options.spec.set_quick_start(program.quick_start);
   std::list<TypedValue> constants;
   for (const auto& [name, make] : program.constants)
     options.constants[0][name] = std::as_const(constants.emplace_back(make())).view();

@@ -27,6 +27,7 @@ struct Program {
   std::vector<Tunable> tunables;
   std::map<std::string, std::function<TypedValue()>> constants;
   int frames_in_flight = 1;
+  bool quick_start = true;
   std::string key;  // Equal for programs that differ in no more than their tunables' values.
 };
 

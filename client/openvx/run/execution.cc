@@ -19,7 +19,11 @@ void Execution::Begin() {
 vx_status Execution::End() {
   if (status_ == VX_SUCCESS) status_ = Receive();
   if (status_ == VX_SUCCESS) graph_.streams.resize(std::min(graph_.streams.size(), streams_used_));
-  if (!rehearsal_ && graph_.context().measures) Record(graph_.perf, begin_ns_, NowNs());
+  if (rehearsal_) return status_;
+  if (graph_.context().measures) Record(graph_.perf, begin_ns_, NowNs());
+  if (status_ == VX_SUCCESS || abandoned_by_callback_) {
+    for (const Ref<Delay>& delay : graph_.aging) delay->Age();
+  }
   return status_;
 }
 
@@ -35,7 +39,11 @@ vx_status Execution::Take(const Step& step) {
   }
   Recipe recipe = Describe(step, rehearsal_);
   if (const vx_status status = segment_.CanTake(recipe) ? VX_SUCCESS : Flush()) return status;
-  if (const vx_status status = ApplyRecipe(graph_, step, recipe)) return step.node->status = status;
+  if (const vx_status status = ApplyRecipe(graph_, step, recipe)) {
+    step.node->status = status;
+    if (!rehearsal_) graph_.context().events.NodeEnded(graph_, *step.node);
+    return status;
+  }
   if (recipe.on_host) return RunOnHost(step, recipe);
   segment_.Add(step, std::move(recipe));
   ++next_step_;
@@ -51,6 +59,7 @@ vx_status Execution::RunOnHost(const Step& step, const Recipe& recipe) {
   const uint64_t begin_ns = NowNs();
   node.status = recipe.on_host ? recipe.on_host() : node.Invoke(node.kernel->function, step.values);
   if (node.status == VX_SUCCESS) return Complete(step, begin_ns);
+  graph_.context().events.NodeEnded(graph_, node);
   return NodeFault(graph_, node, kNoPort, VX_ERROR_GRAPH_ABANDONED,
                    absl::StrCat("failed with status ", node.status));
 }
@@ -60,10 +69,11 @@ vx_status Execution::Complete(const Step& step, uint64_t begin_ns) {
   node.status = VX_SUCCESS;
   if (!step.last_of_node) return VX_SUCCESS;
   if (graph_.context().measures) Record(node.perf, begin_ns, NowNs());
+  graph_.context().events.NodeEnded(graph_, node);
   if (node.callback == nullptr) return VX_SUCCESS;
   const Graph::CallIntoProgram inside(&graph_);
-  return CallUnlocked(node.callback, node.handle()) == VX_ACTION_ABANDON ? VX_ERROR_GRAPH_ABANDONED
-                                                                         : VX_SUCCESS;
+  abandoned_by_callback_ = CallUnlocked(node.callback, node.handle()) == VX_ACTION_ABANDON;
+  return abandoned_by_callback_ ? VX_ERROR_GRAPH_ABANDONED : VX_SUCCESS;
 }
 
 vx_status Execution::Send() {
@@ -71,7 +81,9 @@ vx_status Execution::Send() {
   Program program = segment_.Close(next_step_);
   if (program.graph.nodes.empty()) return VX_SUCCESS;
   program.frames_in_flight = graph_.queues.empty() ? 1 : kPipelineDepth;
-  absl::StrAppend(&program.key, ";", program.frames_in_flight);
+  program.quick_start = graph_.hint != VX_HINT_PERFORMANCE_HIGH_SPEED &&
+                        graph_.context().hint != VX_HINT_PERFORMANCE_HIGH_SPEED;
+  absl::StrAppend(&program.key, ";", program.frames_in_flight, program.quick_start ? "" : " compiled");
   const size_t index = streams_used_++;
   graph_.streams.resize(std::max(graph_.streams.size(), streams_used_));
   // A stream may have broken while it was idle, so a second one is tried.

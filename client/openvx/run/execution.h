@@ -38,6 +38,7 @@ class Execution {
   vx_status status_ = VX_SUCCESS;
   bool overlaps_ = false;
   bool ran_anything_ = false;
+  bool abandoned_by_callback_ = false;
   std::vector<Step> steps_;
   int next_step_ = 0;
 

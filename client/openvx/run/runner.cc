@@ -57,12 +57,6 @@ vx_status VerifyInTurn(Graph& graph) {
   return status;
 }
 
-void Conclude(Graph& graph, vx_status status) {
-  if (status == VX_SUCCESS || status == VX_ERROR_GRAPH_ABANDONED) {
-    for (const Ref<Delay>& delay : graph.aging) delay->Age();
-  }
-}
-
 vx_enum StateAfter(const Graph& graph, vx_status status) {
   if (!graph.verified()) return VX_GRAPH_STATE_UNVERIFIED;
   return status == VX_SUCCESS ? VX_GRAPH_STATE_COMPLETED : VX_GRAPH_STATE_ABANDONED;
@@ -123,12 +117,16 @@ void RunAllDue(Graph& graph) {
       continue;
     }
     Run& run = runs.front();
-    if (run.execution) Conclude(graph, run.status = run.execution->End());
+    if (run.execution) run.status = run.execution->End();
     // A failure among queued runs must not be hidden by a later success.
     if (graph.queues.empty() || graph.scheduled_status.value_or(VX_SUCCESS) == VX_SUCCESS)
       graph.scheduled_status = run.status;
     auto taken = run.taken.begin();
-    for (auto& [parameter, queue] : graph.queues) queue.done.push_back(std::move(*taken++));
+    for (auto& [parameter, queue] : graph.queues) {
+      queue.done.push_back(std::move(*taken++));
+      graph.context().events.ParameterConsumed(graph, parameter);
+    }
+    graph.context().events.GraphCompleted(graph);
     runs.pop_front();
     WakeWaiters();
   }
@@ -151,8 +149,10 @@ vx_status Process(Graph& graph) {
   Execution execution(graph, /*rehearsal=*/false);
   execution.Begin();
   const vx_status status = execution.End();
-  Conclude(graph, status);
   graph.state = StateAfter(graph, status);
+  for (uint32_t parameter = 0; parameter < graph.parameters.size(); ++parameter)
+    graph.context().events.ParameterConsumed(graph, parameter);
+  graph.context().events.GraphCompleted(graph);
   return status;
 }
 
