@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import CANNY, EXAMPLES, PATIENCE_S, PROGRAM, ROOT, loaded, noise, saved, tilewire, wait_until
+from secured import Secured
 
 BUILD = PROGRAM.parents[1]
 EXAMPLE = BUILD / "examples/pseudo_canny"
@@ -51,6 +52,15 @@ def test_pseudo_canny_has_the_command_lines_bits_across_two_workers(cluster):
     wait_until(
         lambda: all(now["frames"] >= then + 200 for now, then in zip(cluster.workers(), before, strict=True))
     )
+
+
+def test_pseudo_canny_runs_on_a_secured_cluster_only_with_its_token(tmp_path):
+    expected = expected_edges()
+    with Secured(tmp_path) as secured:
+        where = {"TILEWIRE_SERVER": secured.address, "TILEWIRE_CREDENTIALS": secured.root / "client"}
+        run(EXAMPLE, "in.ppm", "out.pgm", **where)
+        assert "token" in run(EXAMPLE, "in.ppm", "no.pgm", code=1, TILEWIRE_TOKEN="wrong", **where).stderr
+    assert np.array_equal(loaded("out.pgm"), expected)
 
 
 def test_a_cluster_that_is_not_there_is_named():

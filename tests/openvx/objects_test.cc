@@ -1,4 +1,6 @@
 // References and data objects.
+#include <sys/resource.h>
+
 #include <cstddef>
 
 #include "tests/openvx/fixture.h"
@@ -100,6 +102,18 @@ TEST_F(Objects, TheContextListsItsKernelsAndLogs) {
   vxAddLogEntry(Ref(graph_), VX_FAILURE, "silenced");
   EXPECT_EQ(log_, "3 apples\n");
   EXPECT_EQ(vxDirective(Ref(graph_), VX_DIRECTIVE_ENABLE_PERFORMANCE), VX_ERROR_NOT_SUPPORTED);
+}
+
+TEST_F(Objects, AContextIsNotHeldToALowLimitOnDescriptors) {
+  rlimit limit{};
+  ASSERT_EQ(::getrlimit(RLIMIT_NOFILE, &limit), 0);
+  limit.rlim_cur = 64;
+  ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &limit), 0);
+  vxReleaseContext(&context_);
+  context_ = vxCreateContext();
+  graph_ = vxCreateGraph(context_);
+  for (int i = 0; i < 64; ++i) vxNotNode(graph_, Blank(), Blank());
+  EXPECT_VX(vxProcessGraph(graph_));
 }
 
 TEST_F(Objects, UniformImagesHaveTheirValueInEveryLayout) {

@@ -13,7 +13,7 @@ namespace {
 // Less than this is copied in a few microseconds.
 constexpr size_t kMuchToCopy = 64 * kKiB;
 
-// Each takes a file descriptor, of which a program usually has 1024.
+// Each takes a file descriptor, of which a program may have as few as 1024.
 constexpr int kMaxSharedImages = 256;
 int shared_images = 0;
 

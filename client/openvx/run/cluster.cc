@@ -1,5 +1,7 @@
 #include "client/openvx/run/cluster.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -22,6 +24,14 @@ struct Connection {
   std::optional<client::Client> client ABSL_GUARDED_BY(mutex);
   std::unique_ptr<client::PrivateCluster> own ABSL_GUARDED_BY(mutex);
 };
+
+// Each open stream and each stored image takes descriptors, so the usual 1024 last for only 250 graphs.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 absl::StatusOr<client::Client> ConnectPrivately(Connection& connection)
     ABSL_EXCLUSIVE_LOCKS_REQUIRED(connection.mutex) {
@@ -82,6 +92,7 @@ absl::Status OpenStream::Tune(const Program& program) {
 
 absl::StatusOr<std::shared_ptr<Cluster>> Cluster::Connect() {
   static Connection& connection = *new Connection;
+  RaiseDescriptorLimit();
   const char* variable = std::getenv("TILEWIRE_SERVER");
   const std::string server = variable ? variable : "";
   const absl::MutexLock lock(&connection.mutex);
