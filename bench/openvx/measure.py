@@ -6,6 +6,7 @@ Usage: measure.py PHOTO [ROUNDS [GRAPHS]]
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -25,26 +26,36 @@ def output(*command: object) -> str:
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def command_line_ms(picture: Path) -> float:
-    report = json.loads(output(PROGRAM, "bench", GRAPH, "-i", picture, "--frames", FRAMES, "--json"))
-    return 1000 / float(report["fps"])
+def command_line_ms(picture: Path, *flags: str) -> float:
+    report = json.loads(output(PROGRAM, "bench", GRAPH, "-i", picture, "--frames", FRAMES, "--json", *flags))
+    return float(report["p50_ms"])
 
 
-def openvx_ms(picture: Path) -> float:
-    return float(output(EXAMPLE, picture, picture.with_suffix(".pgm"), FRAMES).split()[0])
+def one_round(picture: Path, speck: Path, server: str) -> list[float]:
+    """The hand-over is a trip to another process with next to no pixels, without the OpenVX library."""
+    peer, hand_over = command_line_ms(picture), command_line_ms(speck, "--server", server)
+    report = output(EXAMPLE, picture, picture.with_suffix(".pgm"), FRAMES)
+    middle, mean = map(float, re.findall(r"\d+\.\d+", report))
+    return [peer, hand_over, middle, (middle - hand_over) / peer, mean]
 
 
 def pseudo_canny(photo: str, rounds: int) -> None:
-    print("| Pseudo-Canny | `tilewire bench`, ms | OpenVX, ms | OpenVX / `tilewire bench` |")
-    print("| --- | --- | --- | --- |")
-    with tempfile.TemporaryDirectory() as folder:
-        picture = Path(folder, "in.ppm")
+    print(
+        f"Pseudo-Canny: the median ms of {FRAMES} frames. The mean counts a new graph's interpreted frames.\n"
+    )
+    print("| Size | `tilewire bench` | Hand-over | OpenVX | (OpenVX − hand-over) / bench | OpenVX's mean |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    cluster = subprocess.Popen([PROGRAM, "private"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with cluster, tempfile.TemporaryDirectory() as folder:
+        assert cluster.stdin and cluster.stdout
+        server = cluster.stdout.readline().split()[-1]
+        picture, speck = Path(folder, "in.ppm"), Path(folder, "speck.ppm")
+        Image.new("RGB", (2, 2)).save(speck)
         for size in (640, 480), (1920, 1080), (3840, 2160):
             Image.open(photo).convert("RGB").resize(size).save(picture)
-            pairs = [(command_line_ms(picture), openvx_ms(picture)) for _ in range(rounds)]
-            peer, ours = (median(times) for times in zip(*pairs, strict=True))
-            ratio = median(b / a for a, b in pairs)
-            print(f"| {size[0]}×{size[1]} | {peer:.2f} | {ours:.2f} | {ratio:.2f} |")
+            columns = zip(*(one_round(picture, speck, server) for _ in range(rounds)), strict=True)
+            print(f"| {size[0]}×{size[1]} | {' | '.join(f'{median(column):.2f}' for column in columns)} |")
+        cluster.stdin.close()
 
 
 def small_graphs(count: int) -> None:

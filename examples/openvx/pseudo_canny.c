@@ -86,6 +86,25 @@ static vx_graph PseudoCanny(vx_context context, vx_image rgb, vx_image edges, co
   return graph;
 }
 
+static int Ascending(const void* a, const void* b) {
+  return (*(const vx_uint64*)a > *(const vx_uint64*)b) - (*(const vx_uint64*)a < *(const vx_uint64*)b);
+}
+
+static void RunAndTime(vx_graph graph, int frames) {
+  vx_uint64* times = calloc(frames, sizeof(*times));
+  Require(times != NULL, "FRAMES is too large");
+  vx_perf_t perf = VX_PERF_INIT;
+  for (int frame = 0; frame < frames; ++frame) {
+    Require(vxProcessGraph(graph) == VX_SUCCESS, "a frame failed");
+    vxQueryGraph(graph, VX_GRAPH_PERFORMANCE, &perf, sizeof(perf));
+    times[frame] = perf.tmp;
+  }
+  qsort(times, frames, sizeof(*times), Ascending);
+  const vx_uint64 median = times[frames / 2];
+  printf("%.3f ms a frame at the median, %.3f on average\n", median / 1e6, perf.avg / 1e6);
+  free(times);
+}
+
 int main(int argc, char** argv) {
   Require(argc == 3 || argc == 4 || argc == 6, "usage: pseudo_canny IN.ppm OUT.pgm [FRAMES [FRONT BACK]]");
   const int frames = argc > 3 ? atoi(argv[3]) : 1;
@@ -110,10 +129,7 @@ int main(int argc, char** argv) {
 
   vx_graph graph = PseudoCanny(context, rgb, edges, argc == 6 ? argv[4] : "any", argc == 6 ? argv[5] : "any");
   Require(vxVerifyGraph(graph) == VX_SUCCESS, "the graph is not valid");
-  for (int frame = 0; frame < frames; ++frame) Require(vxProcessGraph(graph) == VX_SUCCESS, "a frame failed");
-  vx_perf_t perf;
-  vxQueryGraph(graph, VX_GRAPH_PERFORMANCE, &perf, sizeof(perf));
-  printf("%.3f ms a frame\n", perf.avg / 1e6);
+  RunAndTime(graph, frames);
 
   FILE* output = fopen(argv[2], "wb");
   Require(output != NULL, "cannot create the output");
