@@ -103,6 +103,8 @@ def test_call_runs_ops_on_arrays(cluster):
         (lambda y: tw.threshold(y, valeu=3), TypeError, "valeu"),
         (lambda y: tw.threshold(y, value={}), TypeError, "a parameter is"),
         (lambda y: tw.Graph(y), TypeError, "expected a dict"),
+        (lambda y: tw.Graph({"g": tw.sobel_3x3(y)}), TypeError, "'g' must be one result"),
+        (lambda y: tw.Graph({"out": tw.and_(y, tw.input(y.name, "u8"))}), tw.GraphError, "2 inputs are"),
         (lambda y: 1 if y else 0, TypeError, "gate"),
         (lambda y: tw.Graph({"out": tw.delay(tw.feedback())}), tw.GraphError, "bind"),
         (lambda y: tw.Graph({"out": y}, bgr="oot"), tw.InvalidArgument, "did you mean 'out'"),

@@ -212,6 +212,7 @@ def test_a_refusal_says_what_would_fit(cluster, path):
         ({"deadline": "20ms"}, tw.InvalidArgument, "seconds"),
         ({"cameras": 10**9}, tw.InvalidArgument, "1 to 64"),
         ({"frames_in_flight": -5}, tw.InvalidArgument, "frames_in_flight"),
+        ({"replicas": "2"}, tw.InvalidArgument, "whole number"),
         ({"on_node": {"oot": print}}, tw.GraphError, "did you mean 'out'"),
         ({"timeout": 0}, tw.DeadlineExceeded, ""),
     ],

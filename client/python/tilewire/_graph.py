@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
@@ -67,8 +68,11 @@ class Graph:
         bgr: str | Collection[str] = (),
     ) -> None:
         """`bgr` names the rgb and rgbx inputs and outputs whose arrays are in OpenCV's order."""
-        if not isinstance(outputs, Mapping) or not all(isinstance(v, Value) for v in outputs.values()):
+        if not isinstance(outputs, Mapping):
             raise TypeError(f'expected a dict such as {{"edges": tw.threshold(y)}}, got {describe(outputs)}')
+        for key, value in outputs.items():
+            if not isinstance(value, Value):
+                raise TypeError(f"output {key!r} must be one result of an op, not {describe(value)}")
         self.proto = graph_pb2.Graph(name=name, border=border, border_value=border_value, outputs=outputs)
         self.functions: dict[str, Function] = {}  # By node.
         self._file = ""
@@ -147,6 +151,10 @@ class Graph:
 
     def _write(self, outputs: dict[str, Value]) -> list[Input]:
         inputs, nodes, used = _collect(outputs.values())
+        for name, count in Counter(value.name for value in inputs).items():
+            if count > 1:
+                message = f"{count} inputs are named {name!r}; call tw.input once, and use its value again"
+                raise GraphError.of("DUPLICATE_NAME", message)
         names: dict[Value, str] = {value: value.name for value in inputs}
         copies = [(v, name) for name, v in outputs.items() if names.setdefault(v, name) != name]
         names = {value: value.name for value in used if value.name} | names

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict, cast
 
+import numpy as np
 from google.protobuf.duration_pb2 import Duration
 from google.protobuf.struct_pb2 import Struct
 
@@ -135,9 +136,13 @@ def tuning_message(node: str, param: str, value: Any) -> graph_pb2.Tuning:
 
 def checked(given: Mapping[str, Any]) -> StreamOptions:
     """Leaves out what is None, and checks what the coordinator cannot."""
-    options = cast(StreamOptions, {key: value for key, value in given.items() if value is not None})
+    present = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items() if v is not None}
+    options = cast(StreamOptions, present)
     for key in options.keys() - StreamOptions.__annotations__.keys():
         raise TypeError(f"unknown option {key!r}; {suggestion(key, StreamOptions.__annotations__)}")
+    for key in ("frames_in_flight", "replicas", "bands", "cameras", "strip_rows"):
+        if not isinstance(options.get(key, 0), int):
+            raise InvalidArgument(f"{key} is {present[key]!r}; give a whole number")
     for key in ("deadline", "batch_wait", "stall_timeout"):
         value = options.get(key, 1)
         if (
