@@ -5,29 +5,18 @@
 #include "absl/strings/str_format.h"
 #include "client/gstreamer/bus.h"
 #include "client/gstreamer/frames.h"
+#include "client/gstreamer/regions.h"
 #include "client/gstreamer/reports.h"
 #include "core/base/status_macros.h"
 
 namespace tilewire::gst {
 namespace {
 
-// The size of the image that the detections' node was given, or else `otherwise`.
-graph::Size SizeSeenBy(const graph::VerifiedGraph& graph, const std::string& detections,
-                       graph::Size otherwise) {
-  const auto value = std::ranges::find(graph.values, detections, &graph::VerifiedValue::name);
-  if (value == graph.values.end() || value->producer == graph::kNone) return otherwise;
-  for (const int input : graph.nodes[value->producer].inputs) {
-    const ValueSpec& spec = graph.values[input].spec;
-    if (spec.kind == Kind::kImage) return {spec.width, spec.height};
-  }
-  return otherwise;
-}
-
-void AttachAllDetections(const Share& share, graph::Size size, Ref<GstBuffer>& frame) {
+void AttachAllDetections(const Share& share, const std::string& picture, Ref<GstBuffer>& frame) {
   for (const auto& [name, buffer] : share.result.outputs) {
     if (buffer.typed().holds.kind != Kind::kDetections) continue;
     frame = Ref(gst_buffer_make_writable(frame.release()));
-    AttachDetections(name, buffer.typed(), SizeSeenBy(*share.graph, name, size), size, frame.get());
+    AttachRegions(*share.graph, name, buffer.typed(), picture, frame.get());
   }
 }
 
@@ -46,7 +35,7 @@ Member OutputOrGap(const Share& share, const std::string& output) {
   }
   const ValueSpec spec = result->second.typed().holds;
   member.buffer = ToOutput(result->second, member.buffer.get(), share.layouts.front());
-  if (IsVideo(spec)) AttachAllDetections(share, {spec.width, spec.height}, member.buffer);
+  if (IsVideo(spec)) AttachAllDetections(share, output, member.buffer);
   return member;
 }
 
@@ -124,7 +113,7 @@ std::vector<Member> Delivery::Unpack(Share& share) const {
     if (!exits_[exit].output.empty()) continue;
     const Layout& layout = share.layouts[exits_[exit].sink_pad];
     members[exit] = std::move(share.inputs[exits_[exit].sink_pad]);
-    if (layout.video) AttachAllDetections(share, *layout.size, members[exit].buffer);
+    if (layout.video) AttachAllDetections(share, exits_[exit].input, members[exit].buffer);
   }
   return members;
 }

@@ -14,7 +14,8 @@ namespace tilewire::gst {
 struct Exit {
   GstPad* pad = nullptr;
   std::string output;  // Of the graph; empty if the pad passes on an input.
-  int sink_pad = 0;    // That input's.
+  std::string input;   // That input,
+  int sink_pad = 0;    // and its pad.
 };
 
 // Turns results into buffers, gaps and messages, and pushes them. For one thread at a time.

@@ -1,14 +1,11 @@
 #include "client/gstreamer/frames.h"
 
-#include <algorithm>
-#include <cmath>
 #include <string_view>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "client/gstreamer/shared_memory.h"
 #include "core/base/status_macros.h"
-#include "core/data/detections.h"
 #include "core/media/gstreamer/raw_video.h"
 
 namespace tilewire::gst {
@@ -22,12 +19,6 @@ bool Survives(const GstMeta& meta, bool same_size) {
     if (name != GST_META_TAG_VIDEO_STR && !(geometric && same_size)) return false;
   }
   return meta.info->transform_func != nullptr;
-}
-
-// To a pixel from 0 to `limit`. A peer may have written any number.
-guint Place(double coordinate, int64_t seen, int64_t limit) {
-  const double scaled = std::round(coordinate * static_cast<double>(limit) / static_cast<double>(seen));
-  return scaled > 0 ? static_cast<guint>(std::min(scaled, static_cast<double>(limit))) : 0;
 }
 
 }  // namespace
@@ -94,27 +85,6 @@ Ref<GstBuffer> ToOutput(const client::Buffer& result, GstBuffer* source, const L
                                  VideoFormatsOf(value.spec.format).front(), value.spec.width,
                                  value.spec.height, value.spec.planes(), offsets, strides);
   return output;
-}
-
-void AttachDetections(const std::string& output, const TypedView& detections, graph::Size seen,
-                      graph::Size size, GstBuffer* frame) {
-  int id = 0;
-  for (const Detection& found : ReadDetections(detections.holds, detections)) {
-    const bool whole = found.width == 0 && found.height == 0;
-    const guint left = whole ? 0 : Place(found.x, seen.width, size.width);
-    const guint top = whole ? 0 : Place(found.y, seen.height, size.height);
-    const guint right = whole ? size.width : Place(found.x + found.width, seen.width, size.width);
-    const guint bottom = whole ? size.height : Place(found.y + found.height, seen.height, size.height);
-    const std::string label =
-        found.label().empty() ? std::to_string(found.class_id) : std::string(found.label());
-    GstVideoRegionOfInterestMeta* meta = gst_buffer_add_video_region_of_interest_meta(
-        frame, label.c_str(), left, top, std::max(right, left) - left, std::max(bottom, top) - top);
-    meta->id = id++;
-    gst_video_region_of_interest_meta_add_param(
-        meta,
-        gst_structure_new("detection", "confidence", G_TYPE_DOUBLE, double{found.score}, "label_id",
-                          G_TYPE_INT, found.class_id, "output", G_TYPE_STRING, output.c_str(), nullptr));
-  }
 }
 
 }  // namespace tilewire::gst

@@ -20,9 +20,4 @@ absl::StatusOr<client::Buffer> ToInput(GstBuffer* buffer, const Layout& layout, 
 // `result` without a copy. It gets the timestamps of `source`, and those of its metas that still hold.
 Ref<GstBuffer> ToOutput(const client::Buffer& result, GstBuffer* source, const Layout& source_layout);
 
-// Adds a region-of-interest meta for each. They were found in an image of the size `seen`, and are scaled to
-// `size`, which is that of `frame`.
-void AttachDetections(const std::string& output, const TypedView& detections, graph::Size seen,
-                      graph::Size size, GstBuffer* frame);
-
 }  // namespace tilewire::gst

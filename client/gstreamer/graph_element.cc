@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "client/gstreamer/bus.h"
 #include "client/gstreamer/elements.h"
+#include "client/gstreamer/misfit.h"
 #include "client/gstreamer/pad_names.h"
 #include "client/gstreamer/pump.h"
 #include "client/gstreamer/shared_memory.h"
@@ -29,7 +30,7 @@ struct Running {
   const PadBindings pads;
   Pump pump;
   std::atomic<guint32> last_seek = GST_SEQNUM_INVALID;
-  std::atomic<bool> warned_of_caps = false;
+  std::vector<Misfit> misfits{pads.sinks.size()};  // By sink pad.
 };
 
 class GraphElement {
@@ -49,7 +50,6 @@ class GraphElement {
   bool SinkEvent(GstPad* pad, Ref<GstEvent> event);
   bool SourceEvent(GstPad* pad, Ref<GstEvent> event);
   bool Query(GstPad* pad, GstQuery* query);
-  void ExplainMismatch(Running& running, GstPad* pad, GstQuery* query);
 
   std::shared_ptr<Running> running() {
     const absl::MutexLock lock(&mu_);
@@ -88,7 +88,10 @@ GstPad* GraphElement::AddPad(GstPadTemplate* pad_template, const char* name) {
     gst_pad_set_chain_function(pad, [](GstPad* sink, GstObject* self, GstBuffer* buffer) {
       Ref frame(buffer);
       const auto running = Class::Of(self).running();
-      return running ? running->pump.Chain(running->pads.IndexOf(sink), std::move(frame)) : GST_FLOW_FLUSHING;
+      if (running == nullptr) return GST_FLOW_FLUSHING;
+      const int index = running->pads.IndexOf(sink);
+      running->misfits[index].Settle();
+      return running->pump.Chain(index, std::move(frame));
     });
   }
   return gst_element_add_pad(element_, pad) ? pad : nullptr;
@@ -135,6 +138,8 @@ void GraphElement::Stop() {
   if (stopped == nullptr) return;
   stopped->pump.Interrupt();
   stopped->pump.Join();
+  for (size_t i = 0; i < stopped->misfits.size(); ++i)
+    stopped->misfits[i].Conclude(stopped->pads.sinks[i].pad);
 }
 
 GstStateChangeReturn GraphElement::ChangeState(GstStateChange change) {
@@ -190,8 +195,12 @@ bool GraphElement::Query(GstPad* pad, GstQuery* query) {
   const auto now = running();
   if (now == nullptr) return gst_pad_query_default(pad, GST_OBJECT(element_), query);
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS || GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
-    AnswerCapsQuery(query, PossibleCaps(now->pads.ValueOf(pad)->spec, GST_PAD_DIRECTION(pad)).get());
-    if (GST_PAD_IS_SINK(pad)) ExplainMismatch(*now, pad, query);
+    const graph::VerifiedValue& value = *now->pads.ValueOf(pad);
+    AnswerCapsQuery(query, PossibleCaps(value.spec, GST_PAD_DIRECTION(pad)).get());
+    if (GST_PAD_IS_SINK(pad)) {
+      now->misfits[now->pads.IndexOf(pad)].Note(
+          pad, query, absl::StrFormat("input %s: expected %s", Quoted(value.name), ToString(value.spec)));
+    }
     return true;
   }
   if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
@@ -204,27 +213,6 @@ bool GraphElement::Query(GstPad* pad, GstQuery* query) {
   if (!gst_pad_query_default(pad, GST_OBJECT(element_), query)) return false;
   if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) now->pump.AddLatency(query);
   return true;
-}
-
-// Upstream will say no more than "not-negotiated".
-void GraphElement::ExplainMismatch(Running& running, GstPad* pad, GstQuery* query) {
-  GstCaps* offered = nullptr;
-  GstCaps* agreed = nullptr;
-  gboolean accepted = false;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-    gst_query_parse_caps(query, &offered);
-    gst_query_parse_caps_result(query, &agreed);
-    accepted = !gst_caps_is_empty(agreed);
-  } else {
-    gst_query_parse_accept_caps(query, &offered);
-    gst_query_parse_accept_caps_result(query, &accepted);
-  }
-  if (accepted || gst_caps_is_empty(offered) || running.warned_of_caps.exchange(true)) return;
-  const graph::VerifiedValue& input = *running.pads.ValueOf(pad);
-  PostWarning(
-      element_,
-      absl::StrFormat("input %s: expected %s, got %s; add videoconvert, or change the graph",
-                      Quoted(input.name), ToString(input.spec), TakeString(gst_caps_to_string(offered))));
 }
 
 void GraphElement::SetProperty(guint id, const GValue* value) {

@@ -33,7 +33,7 @@ void Inlets::AddBuffer(int pad, Ref<GstBuffer> buffer, bool replace) {
       for (Work& older : inlet.waiting) {
         Share* replaced = FrameOf(older, member.camera);
         if (replaced == nullptr) continue;
-        replaced->inputs.front().BecomeGap();
+        replaced->inputs.front().buffer = {};  // No gap, during which a mixer would show its background.
         ++dropped_;
       }
     }

@@ -17,7 +17,7 @@ class Inlets {
   bool HasFrame(int pad) const;
   bool empty(int pad) const { return pads_[pad].waiting.empty(); }
 
-  // With `replace`, waiting frames of the same cameras become gaps.
+  // With `replace`, waiting frames of the same cameras are dropped.
   void AddBuffer(int pad, Ref<GstBuffer> buffer, bool replace);
   void AddEvent(int pad, Ref<GstEvent> event);  // A serialized one.
   void Clear(int pad) { pads_[pad].waiting.clear(); }
@@ -25,7 +25,7 @@ class Inlets {
   // The next event or gap, or if there is `room`, the next frame of every pad. The first pad to end ends all.
   std::optional<Work> Take(bool room);
 
-  // How many frames have become gaps since the last call.
+  // How many frames have been dropped since the last call.
   int TakeDropped() { return std::exchange(dropped_, 0); }
 
  private:

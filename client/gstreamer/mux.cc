@@ -11,6 +11,7 @@
 #include "client/gstreamer/bus.h"
 #include "client/gstreamer/caps.h"
 #include "client/gstreamer/elements.h"
+#include "client/gstreamer/misfit.h"
 #include "client/gstreamer/shared_memory.h"
 #include "client/gstreamer/subclass.h"
 #include "core/base/limits.h"
@@ -40,6 +41,7 @@ struct Camera {
   GstClockTime last_seen = GST_CLOCK_TIME_NONE;
   bool stalled = false;
   bool ended = false;
+  Misfit misfit;
 };
 
 using PadClass = Subclass<GstAggregatorPad, GstAggregatorPadClass, Camera>;
@@ -66,6 +68,7 @@ class Mux {
   GstFlowReturn Aggregate();
   void SetCaps(GstAggregatorPad* pad, GstCaps* caps);
   void Restart();
+  void Stop();
 
   std::atomic<double> stall_timeout_ms = kUsualStallTimeoutMs;
 
@@ -114,6 +117,10 @@ void Mux::Restart() {
   for (const auto& pad : pads()) PadClass::Of(pad.get()).Restart();
 }
 
+void Mux::Stop() {
+  for (const auto& pad : pads()) PadClass::Of(pad.get()).misfit.Conclude(GST_PAD(pad.get()));
+}
+
 // A batch has the oldest waiting frame, and those of other cameras that begin within a period of it.
 GstFlowReturn Mux::Aggregate() {
   const Pads all = pads();
@@ -136,6 +143,7 @@ GstFlowReturn Mux::Aggregate() {
       gst_aggregator_pad_drop_buffer(pad.get());
       // The aggregator makes such a buffer of a gap event.
       if (gst_buffer_get_size(member.buffer.get()) == 0) member.BecomeGap();
+      camera.misfit.Settle();
       camera.last_seen = time;
       camera.stalled = camera.ended = false;
     } else if (gst_aggregator_pad_is_eos(pad.get())) {
@@ -198,7 +206,12 @@ gboolean EarlyQuery(GstAggregator* self, GstAggregatorPad* pad, GstQuery* query)
   if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS && GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS)
     return Class::parent().sink_query_pre_queue(self, pad, query);
   const Ref batches(gst_pad_peer_query_caps(self->srcpad, nullptr));
-  return AnswerCapsQuery(query, MemberCaps(batches.get()).get());
+  const Ref<GstCaps> possible = MemberCaps(batches.get());
+  AnswerCapsQuery(query, possible.get());
+  PadClass::Of(pad).misfit.Note(GST_PAD(pad), query,
+                                absl::StrFormat("pad %s: expected %s", GST_PAD_NAME(pad),
+                                                TakeString(gst_caps_to_string(possible.get()))));
+  return true;
 }
 
 GType PadType() {
@@ -226,6 +239,10 @@ void Describe(GstAggregatorClass* aggregator) {
   aggregator->aggregate = [](GstAggregator* self, gboolean) { return Class::Of(self).Aggregate(); };
   aggregator->start = [](GstAggregator* self) -> gboolean {
     Class::Of(self).Restart();
+    return true;
+  };
+  aggregator->stop = [](GstAggregator* self) -> gboolean {
+    Class::Of(self).Stop();
     return true;
   };
 

@@ -59,8 +59,9 @@ std::vector<Exit> PadBindings::Exits() const {
   std::vector<Exit> exits;
   for (const PadBinding& source : sources) {
     const auto sink = std::ranges::find(sinks, source.value, &PadBinding::value);
-    exits.push_back(sink == sinks.end() ? Exit{source.pad, source.value->name}
-                                        : Exit{source.pad, "", static_cast<int>(sink - sinks.begin())});
+    exits.push_back(sink == sinks.end()
+                        ? Exit{source.pad, source.value->name}
+                        : Exit{source.pad, "", source.value->name, static_cast<int>(sink - sinks.begin())});
   }
   return exits;
 }

@@ -66,6 +66,13 @@ def make_onnx():
         dense=reals(5, 4),
         offset=reals(5),
     )
+    (FOLDER / "damaged").mkdir()
+    hollow, stripped, external = (onnx.load(MODELS / "net.onnx") for _ in range(3))
+    hollow.graph.initializer[0].raw_data = b""
+    del stripped.graph.initializer[:]
+    onnx.save(hollow, FOLDER / "damaged/hollow.onnx")
+    onnx.save(stripped, FOLDER / "damaged/stripped.onnx")
+    onnx.save(external, FOLDER / "damaged/external.onnx", save_as_external_data=True, size_threshold=0)
     for name, factor in ("double", 2), ("triple", 3):
         save(name, [node("Mul", "x k", "y")], {"x": ["n", 4]}, {"y": ["n", 4]}, k=np.float32(factor))
     types = {"int64": kinds.INT64, "int8": kinds.INT8, "bool": kinds.BOOL}

@@ -138,3 +138,19 @@ def test_files_take_the_tags_that_the_input_declares():
     assert abs(loaded("out.png") - cv2.cvtColor(planes, cv2.COLOR_YUV2RGB_I420).astype(int)).max() <= 1
     tilewire("run", path, "-i", saved(picture, "in.png"), "-o", "out.png")
     assert abs(loaded("out.png") - picture.astype(int)).max() <= 5
+
+
+def test_tags_survive_bands(cluster: Cluster):
+    declared = {"name": "a", "format": "iyuv", "color_matrix": "bt601", "color_range": "limited"}
+    content = graph(
+        node("color_convert", "a", "rgb", params={"output_format": "rgb"}),
+        node("color_convert", "a", "video", params={"output_format": "nv12"}),
+        outputs="rgb video",
+    )
+    planes = cv2.cvtColor(waves(300, 400), cv2.COLOR_RGB2YUV_I420)
+    files = ("-i", saved(planes, "in.npy"), "-o", "rgb=rgb.png", "-o", "video=video.png")
+    tilewire(
+        "run", saved(content | {"inputs": [declared]}), *files, "--bands", 2, "--server", cluster.address
+    )
+    for path in "rgb.png", "video.png":
+        assert abs(loaded(path) - cv2.cvtColor(planes, cv2.COLOR_YUV2RGB_I420).astype(int)).max() <= 1

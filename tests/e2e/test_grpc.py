@@ -263,6 +263,31 @@ def test_the_gateway_streams_typed_values_within_default_limits(api: Api) -> Non
     assert levels == [b"\x09" * width * height, b"\x09" * (width * height // 4)]
 
 
+@pytest.mark.parametrize("bands", [1, 2])
+def test_colour_tags_pass_through_the_gateway(api: Api, bands: int) -> None:
+    size = {"width": 64, "height": 64, "color_matrix": "bt601", "color_range": "limited"}
+    to_rgb = node("color_convert", "a", "rgb", params={"output_format": "rgb"})
+    content = graph(to_rgb, node("copy", "a", "same"), outputs="rgb same", a="yuv4")
+    request = api.messages.StreamFramesRequest
+    opening = {"open": {"spec": {"graph": content, "input_sizes": {"a": size}, "bands": bands}}}
+    requests = [json_format.ParseDict(opening, request())]
+    for tags in {}, {"color_matrix": "bt709"}:
+        spec = {"format": "yuv4", "width": 64, "height": 64, **tags}
+        requests += [
+            json_format.ParseDict({"frame_begin": {"specs": {"a": spec}}}, request()),
+            request(chunk={"value": "a", "data": np.repeat(np.uint8([123, 91, 184]), 64 * 64).tobytes()}),
+            request(frame_end={}),
+        ]
+    opened, *responses = api.stub.StreamFrames(iter(requests), timeout=PATIENCE_S)
+    (same,) = (value.image for value in opened.opened.plan.outputs if value.name == "same")
+    assert (same.color_matrix, same.color_range) == ("bt601", "limited")
+    rgb = b"".join(response.chunk.data for response in responses if response.chunk.value == "rgb")
+    # By BT.601's equations. Another matrix or range is off by more than 5.
+    assert abs(np.frombuffer(rgb, np.uint8).reshape(64 * 64, 3) - [214.0, 93.6, 50.0]).max() <= 1
+    good, other = (each.frame_result.error.message for each in responses if each.HasField("frame_result"))
+    assert good == "" and "bt601" in other
+
+
 def test_run_names_skipped_outputs_and_remembers_nothing(api: Api) -> None:
     nodes = [
         node("mean_stddev", "a", "mean"),

@@ -12,6 +12,7 @@ from harness import (
     EXAMPLES,
     Process,
     blurred,
+    children_of,
     copier,
     graph,
     loaded,
@@ -287,11 +288,23 @@ def test_errors_reach_the_bus_with_their_cause(elements, cause, cluster):
     assert cause.format(**places) in complaints
 
 
-def test_caps_that_do_not_fit_are_named_before_the_source_fails():
-    # On the bus itself: gst-launch-1.0 may exit on the source's error before it prints the warning.
-    copier("rgb")
-    with App(f"videotestsrc num-buffers=3 ! {GREY} ! tilewire graph=copy-rgb.json ! fakesink") as app:
-        assert "input 'a': expected rgb, got video/x-raw" in app.warning()
+@pytest.mark.parametrize(
+    ("before", "cause"),
+    [("", "input 'a': expected rgb"), ("tilewiremux !", "pad sink_0: expected video/x-raw")],
+)
+def test_caps_that_do_not_fit_are_named(before, cause, cluster):
+    elements = f"{before} tilewire graph={copier('rgb')} server={cluster.address} ! fakesink"
+    line = f"videotestsrc num-buffers=3 ! {GREY} ! {elements}"
+    assert re.search(f"^ERROR: .*{cause}.*got video/x-raw.*GRAY8", launch(line, fails=True), re.M)
+    with App(line) as app:
+        assert cause in app.warning()
+    assert "WARNING" not in launch(line.replace(GREY, f"{GREY} ! videoconvert"))
+
+
+def test_a_decoder_that_cannot_be_linked_is_explained(cluster):
+    element = f"tilewire graph={copier('rgb')} server={cluster.address}"
+    printed = launch(f"videotestsrc ! {GREY} ! decodebin ! {element} ! fakesink", fails=True)
+    assert "input 'a': expected rgb, got no pad that gives it; add videoconvert" in printed
 
 
 def test_a_secured_cluster_takes_the_credentials_property():
@@ -309,8 +322,7 @@ def test_elements_share_a_private_cluster_that_ends_with_a_killed_parent():
     with subprocess.Popen(["gst-launch-1.0", "-q", *line.split()]) as parent:
         try:
             wait_until(lambda: Path("out.raw").exists() and Path("out.raw").stat().st_size > 0)
-            tasks = Path(f"/proc/{parent.pid}/task").glob("*/children")
-            children = [Path("/proc", pid) for task in tasks for pid in task.read_text().split()]
+            children = [Path(f"/proc/{pid}") for pid in children_of(parent.pid)]
             [child] = [path for path in children if b"private" in (path / "cmdline").read_bytes()]
         finally:
             parent.kill()

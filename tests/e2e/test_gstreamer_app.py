@@ -1,10 +1,14 @@
 """The elements under an application's control: strides, time, seeks, changes and faults while playing."""
 
+import os
+import signal
+
 import numpy as np
 import pytest
 from gi.repository import GLib
 from gst_harness import PATIENCE_NS, App, Gst, GstVideo, grey, index_of, raw
-from harness import Process, graph, node, noise, saved, wait_until
+from harness import Process, children_of, graph, node, noise, saved, wait_until
+from model_harness import FOUR, model_graph
 
 FLUSHING_SEEK = Gst.SeekFlags.FLUSH | Gst.SeekFlags.ACCURATE
 SINK = "appsink name=out sync=false"
@@ -125,6 +129,19 @@ def test_inputs_are_paired_by_time(cluster):
         assert app["t"].props.stats.get_value("dropped") == 2
 
 
+def gaps_at(sink):
+    """A list that gets the time of each gap."""
+    gaps = []
+
+    def note_gap(_, info):
+        if info.get_event().type == Gst.EventType.GAP:
+            gaps.append(info.get_event().parse_gap()[0])
+        return Gst.PadProbeReturn.OK
+
+    sink.get_static_pad("sink").add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, note_gap)
+    return gaps
+
+
 def latency_at(pad):
     query = Gst.Query.new_latency()
     assert pad.query(query)
@@ -146,6 +163,7 @@ def test_frames_stay_in_flight_while_downstream_is_blocked(mode, expected, inver
     app = App(f"{source()} ! {invert} in-flight=2 queue-mode={mode} ! {SINK}")
     pad = app["t"].get_static_pad("src")
     block = pad.add_probe(Gst.PadProbeType.BLOCK | Gst.PadProbeType.BUFFER, lambda *_: Gst.PadProbeReturn.OK)
+    gaps = gaps_at(app["out"])
 
     def count(name):
         return app["t"].props.stats.get_value(name)
@@ -159,6 +177,7 @@ def test_frames_stay_in_flight_while_downstream_is_blocked(mode, expected, inver
         wait_until(lambda: count("dropped") == 12 - len(expected))
         pad.remove_probe(block)
         assert [index_of(sample) for sample in app.rest()] == expected
+        assert gaps == []
 
 
 def test_a_tunable_parameter_changes_while_playing(cluster):
@@ -175,27 +194,53 @@ def test_a_tunable_parameter_changes_while_playing(cluster):
         assert "tunable" in app.warning()
 
 
-@pytest.mark.parametrize(("output", "scale"), [("a", 1), ("half", 0.5)])
-def test_detections_become_regions_of_interest(output, scale, cluster):
-    params = {"layout": "yolov10", "width": 32, "height": 24, "class_names": "cat\ndog"}
+def regions_on(output, server):
+    """Cats and dogs are found in `part`, and `a` as a whole is classed as a pet."""
+    params = {"layout": "yolov10", "width": 24, "height": 20, "class_names": "cat\ndog"}
     content = graph(
-        node("dl_detect", "a boxes", "found", params=params),
+        node("crop", "a", "part", params={"x": 16, "y": 8}),
+        node("dl_detect", "part boxes", "found", params=params),
+        node("histogram", "a", "scores", params={"bins": 1}),
+        node("dl_classify", "scores", "kind", params={"class_names": "pet"}),
         node("multi_scale", "a", "half", params={"sizes": [[32, 24]]}),
-        outputs="found half",
+        node("crop", "a", "corner", params={"x": 20, "width": 12, "height": 16}),
+        node("not", "other", "apart"),
+        node("mosaic", "apart apart a", "wall", params={"cell_width": 40, "cell_height": 24}),
+        outputs="found kind half corner apart wall",
+        a="u8",
+        other="u8",
     )
     content["inputs"].append({"name": "boxes", "type": "tensor", "format": "f32", "shape": [3, 6]})
-    boxes = np.array([[4, 2, 14, 10, 0.5, 1], [20, 12, 30, 22, 0.75, 0], [0, 0, 9, 9, 0.1, 0]], np.float32)
-    element = f"tilewire graph={saved(content)} constants=boxes={saved(boxes, 'boxes.npy')} output={output}"
-    with App(f"{source()} ! {element} server={cluster.address} ! {SINK}") as app:
+    boxes = np.array([[4, 2, 14, 10, 0.5, 1], [12, 12, 20, 18, 0.75, 0], [0, 0, 9, 9, 0.1, 0]], np.float32)
+    constants = f"boxes={saved(boxes, 'boxes.npy')};other={saved(noise(8, 8), 'other.npy')}"
+    element = f'tilewire graph={saved(content)} constants="{constants}" output={output} server={server}'
+    with App(f"{source()} ! {element} ! {SINK}") as app:
         app.push(noise(48, 64), 0)
         buffer = app.pull().get_buffer()
-    regions = [GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, id) for id in range(3)]
-    assert regions.pop() is None
-    assert [GLib.quark_to_string(region.roi_type) for region in regions] == ["cat", "dog"]
-    places = [[region.x, region.y, region.w, region.h] for region in regions]
-    assert np.array_equal(places, scale * np.array([[40, 24, 20, 20], [8, 4, 20, 16]]))
-    details = regions[1].get_param("detection")
-    assert (details.get_value("confidence"), details.get_value("label_id")) == (0.5, 1)
+    regions = (GstVideo.buffer_get_video_region_of_interest_meta_id(buffer, id) for id in range(9))
+    return {
+        GLib.quark_to_string(r.roi_type): ([r.x, r.y, r.w, r.h], r.get_param("detection").copy())
+        for r in regions
+        if r
+    }
+
+
+@pytest.mark.parametrize(
+    ("output", "places"),
+    [
+        ("a", {"cat": [40, 32, 16, 12], "dog": [24, 12, 20, 16], "pet": [0, 0, 64, 48]}),
+        ("half", {"cat": [20, 16, 8, 6], "dog": [12, 6, 10, 8], "pet": [0, 0, 32, 24]}),
+        ("corner", {"dog": [4, 12, 8, 4], "pet": [0, 0, 12, 16]}),
+        ("wall", {"cat": [24, 40, 8, 6], "dog": [16, 30, 10, 8], "pet": [4, 24, 32, 24]}),
+        ("apart", {}),
+    ],
+)
+def test_detections_become_regions_of_interest_where_the_frame_shows_them(output, places, cluster):
+    regions = regions_on(output, cluster.address)
+    assert {label: place for label, (place, _) in regions.items()} == places
+    if places:
+        details = regions["dog"][1]
+        assert [details.get_value(key) for key in ("confidence", "label_id", "output")] == [0.5, 1, "found"]
 
 
 def test_a_stalled_camera_gets_gaps_while_the_others_carry_on(invert):
@@ -205,14 +250,7 @@ def test_a_stalled_camera_gets_gaps_while_the_others_carry_on(invert):
         f"{camera} ! m.sink_0 {camera} ! valve name=cable ! m.sink_1 "
         f"d.src_0 ! queue ! {SINK} d.src_1 ! queue ! appsink name=other sync=false"
     )
-    gaps = []
-
-    def note_gap(_, info):
-        if info.get_event().type == Gst.EventType.GAP:
-            gaps.append(info.get_event().parse_gap()[0])
-        return Gst.PadProbeReturn.OK
-
-    app["other"].get_static_pad("sink").add_probe(Gst.PadProbeType.EVENT_DOWNSTREAM, note_gap)
+    gaps = gaps_at(app["other"])
     with app:
         app.pull("other")
         app["cable"].props.drop = True
@@ -226,6 +264,24 @@ def test_a_stalled_camera_gets_gaps_while_the_others_carry_on(invert):
         assert set(np.diff(times)) == {20 * Gst.MSECOND}
         while app.pull("other").get_buffer().pts < gaps[4]:
             pass
+
+
+def test_a_killed_model_helper_costs_one_frame(zoo):
+    tensor = "application/x-tilewire,type=tensor,format=f32,shape=(string)1x4"
+    element = f"tilewire graph={saved(model_graph('dense'))} model-dir={zoo.folder('litert')}"
+    before = children_of(os.getpid())
+    with App(f'appsrc name=in format=time caps="{tensor}" ! {element} ! {SINK}') as app:
+        app.push(FOUR, 0)
+        first = app.pull().get_buffer()
+        (private,) = set(children_of(os.getpid())) - set(before)
+        (helper,) = children_of(private)
+        os.kill(helper, signal.SIGKILL)
+        app.push(FOUR, 1)
+        assert "its helper process died (signal 9" in app.warning()
+        app.push(FOUR, 2)
+        last = app.pull()
+        assert index_of(last) == 2
+        assert last.get_buffer().extract_dup(0, first.get_size()) == first.extract_dup(0, first.get_size())
 
 
 def test_a_lost_cluster_is_an_error_with_its_cause():

@@ -157,6 +157,18 @@ def test_a_corrupt_model_is_refused(zoo, file, runtime):
         assert f"a model that {runtime} can load, got '{file}'" in objection("models", file, runtime=runtime)
 
 
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        ("hollow", "'filters' do not fill"),
+        ("stripped", "lacks the tensor 'filters'"),
+        ("external", "one file"),
+    ],
+)
+def test_opencv_gets_no_model_without_its_weights(zoo, model, words):
+    assert words in objection(zoo.folder("onnx").parent / "damaged", model, runtime="opencv")
+
+
 def test_a_corrupt_tvm_module_is_refused():
     saved("not a library", "models/broken.so")
     assert "a model that tvm can load, got 'broken.so'" in objection("models", "broken")

@@ -15,7 +15,18 @@ import grpc
 import numpy as np
 import pytest
 from google.protobuf import json_format
-from harness import PATIENCE_S, Cluster, Process, loaded, node, refusal, saved, tilewire, wait_until
+from harness import (
+    PATIENCE_S,
+    Cluster,
+    Process,
+    children_of,
+    loaded,
+    node,
+    refusal,
+    saved,
+    tilewire,
+    wait_until,
+)
 from model_harness import FOUR, model_graph
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -26,8 +37,7 @@ class Site(Cluster):
     """The worker `smart` has one thread and a model folder, and `plain` has no folder."""
 
     def helpers(self):
-        tasks = Path(f"/proc/{self.smart.popen.pid}/task").iterdir()
-        return [int(pid) for task in tasks for pid in (task / "children").read_text().split()]
+        return children_of(self.smart.popen.pid)
 
 
 @pytest.fixture(scope="module")

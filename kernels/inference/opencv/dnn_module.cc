@@ -37,11 +37,35 @@ Port PortOf(const onnx::Value& value) {
   return port;
 }
 
+// OpenCV crashes on weights that are missing, and reads past the end of those that are short.
+absl::Status CheckWeights(const onnx::Graph& graph) {
+  std::set<std::string> known = {""};  // An input that is left out.
+  for (const onnx::Initializer& weight : graph.initializer()) {
+    known.insert(weight.name());
+    if (weight.data_location() != 0)
+      return absl::InvalidArgumentError("OpenCV reads no external data; save the model as one file");
+    const ElementType type = FromOnnxType(weight.data_type());
+    const std::optional<int64_t> count = CountElements({weight.dims().begin(), weight.dims().end()});
+    if (weight.has_raw_data() && type != ElementType::kOther &&
+        (!count || weight.raw_data().size() != *count * ElementBytes(type)))
+      return absl::InvalidArgumentError("the weights " + Quoted(weight.name()) + " do not fill their shape");
+  }
+  for (const onnx::Value& value : graph.input()) known.insert(value.name());
+  for (const onnx::Node& node : graph.node()) {
+    for (const std::string& input : node.input()) {
+      if (!known.contains(input)) return absl::InvalidArgumentError("it lacks the tensor " + Quoted(input));
+    }
+    known.insert(node.output().begin(), node.output().end());
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Ports> ReadPorts(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   onnx::Model model;
   if (!model.ParseFromIstream(&file) || model.graph().output().empty())
     return absl::InvalidArgumentError("it is not an ONNX model, or is cut short");
+  TW_RETURN_IF_ERROR(CheckWeights(model.graph()));
   std::set<std::string> weights;
   for (const onnx::Initializer& weight : model.graph().initializer()) weights.insert(weight.name());
   Ports ports;
