@@ -75,15 +75,17 @@ absl::Status FaultList::ToStatus(const std::string& file) const {
   return FaultsToStatus(sorted, file);
 }
 
-absl::Status PastLimit(Limit limit, const std::string& file, int line) {
+absl::Status PastLimit(Limit limit, const std::string& file, int line, std::string_view kind) {
   FaultList faults;
-  const auto add = [&](const std::string& most, const char* fix) {
-    faults.Add({.line = line}, "LIMIT_EXCEEDED", "at most " + most, "more", fix);
+  const auto add = [&](const std::string& most, const std::string& fix) {
+    faults.Add({.subject = std::string(kind), .line = line}, "LIMIT_EXCEEDED", "at most " + most, "more",
+               fix);
   };
   switch (limit) {
     case Limit::kTextBytes:
-      add(absl::StrCat(kMaxGraphTextBytes / kMiB, " MiB of graph text, with YAML aliases expanded"),
-          "make the graph smaller");
+      add(absl::StrCat(kMaxGraphTextBytes / kMiB, " MiB of ", std::string(kind),
+                       " text, with YAML aliases expanded"),
+          absl::StrCat("make the ", std::string(kind), " smaller"));
       break;
     case Limit::kNodes: add(absl::StrCat(kMaxGraphNodes, " nodes"), "split the graph"); break;
     case Limit::kNesting:

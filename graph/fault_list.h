@@ -43,9 +43,10 @@ class FaultList {
   size_t unlisted_ = 0;               // Found after the list was full.
 };
 
-// The refusal of a graph that is past a stated limit.
+// The refusal of a graph, or of another `kind` of document, that is past a stated limit.
 enum class Limit { kTextBytes, kNodes, kNesting };
-absl::Status PastLimit(Limit limit, const std::string& file = "", int line = 0);
+absl::Status PastLimit(Limit limit, const std::string& file = "", int line = 0,
+                       std::string_view kind = "graph");
 
 // The candidate that `name` is probably a misspelling of, or "".
 std::string Nearest(std::string_view name, std::span<const std::string> candidates);

@@ -74,7 +74,7 @@ class ProfileReader : FieldReader {
 absl::StatusOr<device::Profile> ParseProfile(std::string_view text, const std::string& file,
                                              const std::string& target,
                                              std::span<const device::ProfileKey> keys) {
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, file));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, file, "profile"));
   if (root->kind == YamlNode::Kind::kNull)
     return SyntaxError(file, 0, "an empty file", "start from a copy of one in profiles/" + target);
   TW_RETURN_IF_ERROR(CheckTarget(*root, file, target));

@@ -136,7 +136,7 @@ absl::StatusOr<Graph> ReadGraph(const YamlNode& yaml, const std::string& file) {
 }
 
 absl::StatusOr<Graph> ParseGraph(std::string_view text, const std::string& file) {
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, file));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, file, "graph"));
   if (root->kind == Kind::kNull) {
     return SyntaxError(file, 0, "an empty file", "a graph has `inputs`, `nodes` and `outputs`");
   }
@@ -152,7 +152,7 @@ absl::StatusOr<Graph> ReadGraphFile(const std::filesystem::path& path) {
 }
 
 absl::StatusOr<Literal> ParseLiteral(std::string_view text) {
-  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, ""));
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root, ParseYaml(text, "", "value"));
   Literal literal = ReadLiteral(*root);
   ForgetLines(literal);
   return literal;

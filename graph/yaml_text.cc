@@ -52,7 +52,8 @@ std::optional<uint32_t> EscapedPair(std::string_view text) {
 // it, so runaway brackets are caught here.
 class Prescanner {
  public:
-  Prescanner(std::string_view text, const std::string& file) : rest_(text), file_(file) {}
+  Prescanner(std::string_view text, const std::string& file, std::string_view kind)
+      : rest_(text), file_(file), kind_(kind) {}
 
   absl::StatusOr<std::string> Run() && {
     while (!rest_.empty()) {
@@ -119,7 +120,8 @@ class Prescanner {
       return absl::OkStatus();
     }
     in_word_ = !IsIndicator(next);
-    if (IsOneOf(next, "[{") && ++depth_ > kMaxGraphNesting) return PastLimit(Limit::kNesting, file_, Line());
+    if (IsOneOf(next, "[{") && ++depth_ > kMaxGraphNesting)
+      return PastLimit(Limit::kNesting, file_, Line(), kind_);
     if (IsOneOf(next, "]}") && depth_ > 0) --depth_;
     last_sign_ = next;
     Copy(1);
@@ -148,6 +150,7 @@ class Prescanner {
 
   std::string_view rest_;
   const std::string& file_;
+  const std::string_view kind_;
   std::string out_;
   char last_sign_ = '\n';  // The last character that was not a blank.
   bool in_word_ = false;   // Unquoted text has begun, and a quote is a letter of it.
@@ -172,8 +175,9 @@ absl::StatusOr<std::string> ReadYamlFile(const std::filesystem::path& path) {
   return text;
 }
 
-absl::StatusOr<std::string> PrepareYamlText(std::string_view bytes, const std::string& file) {
-  if (bytes.size() > kMaxGraphTextBytes) return PastLimit(Limit::kTextBytes, file);
+absl::StatusOr<std::string> PrepareYamlText(std::string_view bytes, const std::string& file,
+                                            std::string_view kind) {
+  if (bytes.size() > kMaxGraphTextBytes) return PastLimit(Limit::kTextBytes, file, 0, kind);
   std::string text = absl::StrReplaceAll(ToUtf8(bytes), {{"\r\n", "\n"}, {"\r", "\n"}});
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   const auto is_binary = [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; };
@@ -181,7 +185,7 @@ absl::StatusOr<std::string> PrepareYamlText(std::string_view bytes, const std::s
     return SyntaxError(file, 1 + static_cast<int>(std::count(text.begin(), found, '\n')), "binary data",
                        "check that this is the right file, and not a picture");
   }
-  return Prescanner(text, file).Run();
+  return Prescanner(text, file, kind).Run();
 }
 
 absl::Status SyntaxError(const std::string& file, int line, std::string got, std::string fix) {

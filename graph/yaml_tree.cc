@@ -29,7 +29,8 @@ struct Refusal {
 
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(size_t text_bytes, const std::string& file) : expanded_bytes_(text_bytes), file_(file) {}
+  TreeBuilder(size_t text_bytes, const std::string& file, std::string_view kind)
+      : expanded_bytes_(text_bytes), file_(file), kind_(kind) {}
 
   std::shared_ptr<const YamlNode> root() const { return root_; }
 
@@ -69,7 +70,7 @@ class TreeBuilder : public YAML::EventHandler {
       throw Refusal{SyntaxError(file_, line, "an alias inside its own anchor", "move it outside")};
     }
     expanded_bytes_ += found->second.bytes;
-    if (expanded_bytes_ > kMaxGraphTextBytes) throw Refusal{PastLimit(Limit::kTextBytes, file_, line)};
+    if (expanded_bytes_ > kMaxGraphTextBytes) throw Refusal{PastLimit(Limit::kTextBytes, file_, line, kind_)};
     CheckNesting(found->second, line);
     Attach(found->second);
   }
@@ -84,7 +85,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void CheckNesting(const Subtree& subtree, int line) const {
     if (open_.size() + subtree.levels > kMaxGraphNesting)
-      throw Refusal{PastLimit(Limit::kNesting, file_, line)};
+      throw Refusal{PastLimit(Limit::kNesting, file_, line, kind_)};
   }
 
   void Open(YamlNode node, const YAML::Mark& mark, YAML::anchor_t anchor) {
@@ -119,6 +120,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   size_t expanded_bytes_;
   const std::string& file_;
+  const std::string_view kind_;
   int document_start_ = -1;
   std::vector<Subtree> open_;  // Outermost first.
   std::map<YAML::anchor_t, Subtree> anchors_;
@@ -127,9 +129,10 @@ class TreeBuilder : public YAML::EventHandler {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(std::string_view bytes, const std::string& file) {
-  TW_ASSIGN_OR_RETURN(const std::string text, PrepareYamlText(bytes, file));
-  TreeBuilder builder(text.size(), file);
+absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(std::string_view bytes, const std::string& file,
+                                                          std::string_view kind) {
+  TW_ASSIGN_OR_RETURN(const std::string text, PrepareYamlText(bytes, file, kind));
+  TreeBuilder builder(text.size(), file, kind);
   try {
     std::istringstream stream(text);
     YAML::Parser parser(stream);

@@ -21,7 +21,9 @@ struct YamlNode {
   std::vector<std::shared_ptr<const YamlNode>> children;  // In a mapping, keys and values by turns.
 };
 
-// The one document in `bytes`; a null node if there is none. `file` is named in messages.
-absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(std::string_view bytes, const std::string& file);
+// The one document in `bytes`; a null node if there is none. Messages name the `file` and its `kind`, such as
+// "graph".
+absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(std::string_view bytes, const std::string& file,
+                                                          std::string_view kind);
 
 }  // namespace tilewire::graph

@@ -45,7 +45,7 @@ const YamlNode* FindRanking(const YamlNode& answer) {
 }
 
 absl::StatusOr<std::vector<int>> ReadAnswer(const std::string& line, const planner::Choice& choice) {
-  const absl::StatusOr<std::shared_ptr<const YamlNode>> answer = graph::ParseYaml(line, "");
+  const absl::StatusOr<std::shared_ptr<const YamlNode>> answer = graph::ParseYaml(line, "", "answer");
   const YamlNode* ranking = answer.ok() ? FindRanking(**answer) : nullptr;
   if (ranking == nullptr) {
     return absl::AbortedError(absl::StrFormat(

@@ -114,12 +114,14 @@ class RecordReader {
   std::vector<std::optional<size_t>> places_;  // Then, by field, where it stands among them.
 };
 
-// The reader of graph files copes with every encoding and keeps the lines, but its messages speak of graphs.
+// The reader of graph files copes with every encoding and keeps the lines, but its messages offer YAML too.
 absl::StatusOr<std::shared_ptr<const YamlNode>> ParseJson(std::string_view bytes) {
-  absl::StatusOr<std::shared_ptr<const YamlNode>> root = graph::ParseYaml(bytes, "");
+  absl::StatusOr<std::shared_ptr<const YamlNode>> root = graph::ParseYaml(bytes, "", "JSON");
   const std::vector<graph::Fault> faults = graph::FaultsOf(root.status());
   if (faults.empty()) return root;
-  return Unexpected(std::max(faults[0].line, 1), "JSON", faults[0].got);
+  const graph::Fault& fault = faults[0];
+  return Unexpected(std::max(fault.line, 1), fault.reason == "SYNTAX_ERROR" ? "JSON" : fault.expected,
+                    fault.got);
 }
 
 std::string Described(const YamlNode& node) {

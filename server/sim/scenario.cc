@@ -7,7 +7,6 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
@@ -134,18 +133,11 @@ void ReadEvents(ScenarioFields& fields, const Items& items, Scenario& scenario) 
   }
 }
 
-// The parser words its faults for graph files.
-absl::Status AsScenarioFaults(const absl::Status& status, const std::filesystem::path& file) {
-  std::vector<graph::Fault> faults = graph::FaultsOf(status);
-  for (graph::Fault& fault : faults) absl::StrReplaceAll({{"graph", "scenario"}}, &fault.message);
-  return graph::FaultsToStatus(faults, file.string());
-}
-
 }  // namespace
 
 absl::StatusOr<Scenario> ParseScenario(std::string_view text, const std::filesystem::path& file) {
-  const absl::StatusOr<std::shared_ptr<const YamlNode>> root = graph::ParseYaml(text, file.string());
-  if (!root.ok()) return AsScenarioFaults(root.status(), file);
+  TW_ASSIGN_OR_RETURN(const std::shared_ptr<const YamlNode> root,
+                      graph::ParseYaml(text, file.string(), "scenario"));
 
   ScenarioFields fields(file);
   Scenario scenario = {.name = file.stem().string()};
@@ -153,9 +145,9 @@ absl::StatusOr<Scenario> ParseScenario(std::string_view text, const std::filesys
   Items streams;
   Items events;
   const YamlNode* links = nullptr;
-  const Place place = {.subject = "scenario", .line = std::max((*root)->line, 1)};
+  const Place place = {.subject = "scenario", .line = std::max(root->line, 1)};
   const KeyLines lines = fields.ReadMapping(
-      **root, place, {"duration", "workers", "streams"},
+      *root, place, {"duration", "workers", "streams"},
       {fields.Text("name", scenario.name),
        fields.Text("description", scenario.description),
        fields.Time("duration", scenario.duration_ns, 1'000'000),

@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/limits.h"
 #include "gmock/gmock.h"
+#include "graph/profile_reader.h"
 #include "graph/wire/graph_proto.h"
 #include "tests/graph/graph_text.h"
 
@@ -184,6 +185,14 @@ TEST(ReaderTest, NamesTheLimitThatATextIsPast) {
   ExpectOnlyFault({std::string(kMaxGraphTextBytes, '['), "LIMIT_EXCEEDED", 1, "64 levels"});
   ExpectOnlyFault({Repeated("- ", 100'000), "LIMIT_EXCEEDED", 1, "64 levels"});
   ExpectOnlyFault({"nodes:\n" + Repeated("- op: not\n", 10'001), "LIMIT_EXCEEDED", 10'002, "10000 nodes"});
+}
+
+TEST(ProfileReaderTest, CallsAProfileAProfileWhenItIsPastALimit) {
+  const auto complaint = [](const std::string& text) {
+    return std::string(ParseProfile(text, "big.yaml", "dsp", {}).status().message());
+  };
+  EXPECT_THAT(complaint(std::string(kMaxGraphTextBytes + 1, '#')), HasSubstr("make the profile smaller"));
+  EXPECT_THAT(complaint(std::string(kMaxGraphNesting + 1, '[')), HasSubstr("big.yaml:1: profile: "));
 }
 
 TEST(ReaderTest, SaysWhyAPathIsNoGraphFile) {

@@ -141,11 +141,21 @@ TEST(RandomGraphTest, IsValidAtAnySizeAndReachesEveryOpAndFormat) {
     for (const VerifiedNode& node : verified->nodes) ops.insert(node.op);
     for (const VerifiedValue& value : verified->values) formats.insert(value.spec.format);
   }
-  const std::set<std::string> tested_apart = {"control", "custom", "networks", "results"};
   for (const ops::OpDef& op : ops::AllOps()) {
-    EXPECT_EQ(ops.contains(&op), !tested_apart.contains(op.group)) << op.name;
+    EXPECT_EQ(ops.contains(&op), !test::IsTestedApart(op)) << op.name;
   }
   EXPECT_EQ(formats.size(), AllFormats().size());
+}
+
+TEST(RandomGraphTest, IsValidAtTheLargestSides) {
+  for (const Size size : {Size{32'766, 2}, {2, 32'766}, {32'767, 1}, {32'766, 32'766}}) {
+    for (int seed = 0; seed < 200; ++seed) {
+      const Graph graph =
+          test::RandomGraph(seed, {.width = size.width, .height = size.height, .every_op = true});
+      ASSERT_EQ(Verify(graph, {.require_sizes = true}).status(), absl::OkStatus())
+          << size.width << ", seed " << seed;
+    }
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/limits.h"
 #include "graph/literal.h"
 #include "kernels/ops/op_def.h"
 #include "tests/testing/random.h"
@@ -55,15 +56,12 @@ class GraphMaker {
     bool is_read = false;
   };
 
-  // State, gates, models, their results and users' own ops have tests of their own.
   bool IsDrawn(const ops::OpDef& op) const {
     const auto can_be_fed = [&](const ops::PortDef& port) {
       return port.optional || port.kind.value_or(Kind::kImage) == Kind::kImage ||
              std::ranges::any_of(values_, [&](const Value& value) { return Suits(value.spec, port); });
     };
-    if (op.group == "control" || op.group == "custom" || op.name == "infer" || op.group == "results" ||
-        !std::ranges::all_of(op.inputs, can_be_fed))
-      return false;
+    if (IsTestedApart(op) || !std::ranges::all_of(op.inputs, can_be_fed)) return false;
     return options_.every_op || (op.body && std::ranges::none_of(op.inputs, &ops::PortDef::whole));
   }
 
@@ -217,8 +215,14 @@ class GraphMaker {
 
 }  // namespace
 
+bool IsTestedApart(const ops::OpDef& op) {
+  return op.group == "control" || op.group == "custom" || op.group == "networks" || op.group == "results";
+}
+
 graph::Graph RandomGraph(uint32_t seed, const RandomGraphOptions& options) {
-  return GraphMaker(seed, options).Make();
+  RandomGraphOptions fitted = options;
+  fitted.height = static_cast<int>(std::min<int64_t>(options.height, kMaxImagePixels / options.width));
+  return GraphMaker(seed, fitted).Make();
 }
 
 }  // namespace tilewire::test
