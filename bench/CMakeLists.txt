@@ -30,7 +30,7 @@ if(TILEWIRE_TESTS)
   add_dependencies(streams_bench tilewire)
   tilewire_benchmark(prediction tilewire_local_cluster tilewire_transport)
   add_dependencies(prediction_bench tilewire)
-  tilewire_benchmark(scaling tilewire_local_cluster tilewire_planner)
+  tilewire_benchmark(scaling tilewire_local_cluster tilewire_planner tilewire_transport)
   add_dependencies(scaling_bench tilewire)
 endif()
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "bench/scaling/sections.h"
+#include "core/transport/process.h"
 
 namespace tilewire::bench {
 
@@ -32,6 +33,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: scaling_bench PHOTO [pixels|nodes|footprint]\n", stderr);
     return 2;
   }
+  tilewire::transport::PrepareProcess();
   for (const Section& section : kSections) {
     if (argc == 3 && section.name != argv[2]) continue;
     if (const absl::Status status = section.measure(argv[1]); !status.ok()) {

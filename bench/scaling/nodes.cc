@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "bench/common/timing.h"
 #include "bench/scaling/sections.h"
+#include "core/base/cpu_time.h"
 #include "core/base/status_macros.h"
 #include "graph/verifier.h"
 #include "server/planner/planner.h"
@@ -15,7 +16,7 @@ namespace tilewire::bench {
 namespace {
 
 constexpr int kCounts[] = {10, 100, 1000, 10'000};
-constexpr int kRounds = 3;
+constexpr int kRounds = 1;
 constexpr int kLeastTurnNodes = 2000;  // A small graph is planned again until that many are done.
 constexpr double kTarget = 15;
 
@@ -70,10 +71,12 @@ void Diamonds(Builder& builder, int nodes) {
     value = builder.Add("absdiff", {builder.Filter(value), builder.Filter(value)});
 }
 
-// Every other node is a kernel of its own.
+// A warp needs its input whole, so every two nodes are a kernel of their own.
 void BarrierChain(Builder& builder, int nodes) {
+  using Row = std::vector<graph::Literal>;
+  const graph::Literal shear{Row{{Row{{1.0}, {0.25}, {0.0}}}, {Row{{0.0}, {1.0}, {0.0}}}}};
   for (std::string value = "in"; builder.size() < nodes;)
-    value = builder.Add("equalize_histogram", {builder.Filter(value)});
+    value = builder.Add("warp_affine", {builder.Filter(value)}, {{"matrix", shear}});
 }
 
 constexpr std::pair<const char*, void (*)(Builder&, int)> kShapes[] = {
@@ -87,13 +90,13 @@ absl::StatusOr<double> PlanningMs(const graph::Graph& graph) {
   planner::Planner planner;
   for (const char* name : {"a", "b"}) planner.AddWorker({.name = name, .host = "host"});
   const int times = std::max<int>(1, kLeastTurnNodes / graph.nodes.size());
-  const Stopwatch watch;
+  const std::chrono::nanoseconds before = ThreadTime();
   for (int time = 0; time < times; ++time) {
     TW_ASSIGN_OR_RETURN(const graph::VerifiedGraph verified, graph::Verify(graph));
     TW_ASSIGN_OR_RETURN(const auto workload, planner::Prepare(verified));
     TW_RETURN_IF_ERROR(planner.Explain(*workload, {.client_host = "host"}).plan.status());
   }
-  return watch.Ms() / times;
+  return std::chrono::duration<double, std::milli>(ThreadTime() - before).count() / times;
 }
 
 }  // namespace
