@@ -16,8 +16,8 @@ namespace tilewire::bench {
 namespace {
 
 constexpr int kCounts[] = {10, 100, 1000, 10'000};
-constexpr int kRounds = 1;
-constexpr int kLeastTurnNodes = 2000;  // A small graph is planned again until that many are done.
+constexpr int kRounds = 3;
+constexpr int kLeastTurnNodes = 1000;  // A small graph is planned again until that many are done.
 constexpr double kTarget = 15;
 
 class Builder {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow
 from dora import Node
-from opencv_calls import calls_for
+from served_calls import calls_for
 from serving_turns import HEIGHT, IN_FLIGHT, WIDTH, FrameLost, Pixels, as_image, take_turns
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import numpy as np
 from google.protobuf.wrappers_pb2 import BytesValue
-from opencv_calls import calls_for
+from served_calls import calls_for
 from serving_turns import HEIGHT, IN_FLIGHT, WIDTH, as_image
 
 

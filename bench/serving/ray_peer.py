@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from opencv_calls import calls_for
+from served_calls import calls_for
 from serving_turns import HEIGHT, IN_FLIGHT, WIDTH, Pixels, take_turns
 
 

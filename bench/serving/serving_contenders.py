@@ -42,6 +42,7 @@ class Contender:
     name: str
     start: Callable[[Launch], None]
     ours: bool = False
+    module: str = ""  # One that only bench/install-peers installs.
     spins: bool = False  # It keeps a core busy while it waits, so it is paused between its turns.
 
 
@@ -75,15 +76,17 @@ def _grpc(server: list[str], launch: Launch, *, tcp: bool) -> None:
 _native_grpc = partial(_grpc, [NATIVE, "grpc-server"])
 _python_grpc = partial(_grpc, _python("grpc_peer.py"))
 
-# The first of each place is the one that the targets are for.
+# Plain "Tilewire" is like for like: its client, in C++, hands over frames that lie in its own memory.
 CONTENDERS = [
     Contender(ONE_HOST, "Tilewire", lambda it: _tilewire(it, "copied"), ours=True),
     Contender(ONE_HOST, "Tilewire, frames in its buffers", lambda it: _tilewire(it, "in-place"), ours=True),
     Contender(ONE_HOST, "Tilewire, from Python", _tilewire_from_python, ours=True),
     Contender(ONE_HOST, "gRPC in C++", partial(_native_grpc, tcp=False)),
     Contender(ONE_HOST, "gRPC in Python", partial(_python_grpc, tcp=False)),
-    Contender(ONE_HOST, "Ray", lambda it: it.python_client("ray_peer.py", it.folder), spins=True),
-    Contender(ONE_HOST, "dora-rs", lambda it: it.python_client("dora_peer.py", it.folder)),
+    Contender(
+        ONE_HOST, "Ray", lambda it: it.python_client("ray_peer.py", it.folder), module="ray", spins=True
+    ),
+    Contender(ONE_HOST, "dora-rs", lambda it: it.python_client("dora_peer.py", it.folder), module="dora"),
     Contender(NETWORK, "Tilewire", lambda it: _tilewire(it, "copied", "--no-shm"), ours=True),
     Contender(
         NETWORK,

@@ -13,12 +13,13 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
-import cv2  # type: ignore[import-not-found, unused-ignore]
+import cv2
 import numpy as np
-from opencv_calls import calls_for
 from process_family import Family
+from served_calls import calls_for
 from serving_contenders import CONTENDERS, NETWORK, ONE_HOST, TILEWIRE, Contender, Launch
 from serving_turns import HEIGHT, IN_FLIGHT, WIDTH, Pixels, as_image
 
@@ -155,13 +156,14 @@ def print_rows(graph: str, entrants: list[Entrant]) -> None:
         )
 
 
-def print_head() -> None:
-    packages = ("opencv-python-headless", "grpcio", "ray", "dora-rs")
+def print_head(chosen: list[Contender]) -> None:
+    versions = [f"OpenCV {cv2.__version__}", f"gRPC {version('grpcio')}"]
+    versions += [f"{each.name} {version(each.name)}" for each in chosen if each.module]
     print(
         f"1080p, one compute thread. Latency is of a frame at a time, and the rate the better of that and "
         f"{IN_FLIGHT} in flight. CPU and memory are of all processes, the client included. The targets are "
         f"{TARGETS[ONE_HOST]}× on one host and {TARGETS[NETWORK]}× over the network, which is loopback TCP. "
-        f"Peers in Python use {', '.join(f'{name} {version(name)}' for name in packages)}.\n"
+        f"Peers in Python use {', '.join(versions)}.\n"
     )
     if (
         resource.getrlimit(resource.RLIMIT_MEMLOCK)[0] in range(256 << 20)
@@ -185,11 +187,14 @@ def main() -> None:
     options = parser.parse_args()
     # Peers get the settings of malloc that Tilewire gives itself, without which large messages are slow.
     os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(256 << 20))
-    os.environ.update(PYTHONPATH=str(Path("client/python").resolve()), no_proxy="*")
+    os.environ.update(PYTHONPATH=str(Path("client/python").resolve()), no_proxy="*", OPENBLAS_NUM_THREADS="1")
     chosen = [
         each for each in CONTENDERS if any(word in f"{each.where} {each.name}" for word in options.only)
     ]
-    print_head()
+    if absent := [each for each in chosen if each.module and not find_spec(each.module)]:
+        print(f"**Without {' and '.join(each.name for each in absent)}: run bench/install-peers.**\n")
+        chosen = [each for each in chosen if each not in absent]
+    print_head(chosen)
     for graph in [options.graph] if options.graph else GRAPHS:
         with contextlib.ExitStack() as stack:
             work = Work(graph, options.photo, Path(stack.enter_context(tempfile.TemporaryDirectory())))

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/synchronization/mutex.h"
 #include "core/base/limits.h"
 #include "core/telemetry/log.h"
 
@@ -23,6 +24,7 @@ void LogForGrpc(gpr_log_func_args* line) {
 
 void PrepareProcess() {
   gpr_set_log_function(LogForGrpc);
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   mallopt(M_MMAP_THRESHOLD, 32 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 256 * kMiB);
   rlimit descriptors{};

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "graph/expand.h"
 #include "kernels/ops/control.h"
+#include "server/planner/narrows.h"
 
 namespace tilewire::planner {
 namespace {
@@ -99,9 +100,13 @@ class Cutter {
       // A kind that can be finished in one piece never gains by waiting. Failing that, the path that has the
       // most crossings ahead decides how many pieces there will be.
       const int kind = finishable_.empty() ? nodes_[ready_.begin()->second].kind : *finishable_.begin();
-      pieces.push_back(TakeReady(kinds_[kind]));
+      const Piece taken = TakeReady(kinds_[kind]);
       finishable_.erase(kind);
-      for (int node : pieces.back().nodes) MeetReads(node, /*crossing=*/true);
+      for (int node : taken.nodes) MeetReads(node, /*crossing=*/true);
+      for (std::vector<int>& nodes : SplitAtNarrows(live_, taken.nodes)) {
+        std::ranges::sort(nodes);
+        pieces.push_back({taken.seat, taken.awaits, std::move(nodes)});
+      }
     }
     return pieces;
   }
@@ -144,6 +149,7 @@ class Cutter {
     if (kind.unmet_crossings == 0) finishable_.insert(nodes_[node].kind);
   }
 
+  // Depth first, so that few results wait for their readers at any point of its list of nodes.
   Piece TakeReady(Kind& kind) {
     Piece piece = kind.empty_piece;
     while (!kind.ready.empty()) {
@@ -153,7 +159,6 @@ class Cutter {
       piece.nodes.push_back(node);
       MeetReads(node, /*crossing=*/false);
     }
-    std::ranges::sort(piece.nodes);
     return piece;
   }
 

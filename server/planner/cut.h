@@ -19,7 +19,7 @@ struct Piece {
 
 // Each piece reads only from earlier ones. Finding the fewest pieces is NP-hard in general. This finds them
 // when there are two kinds of node or when no path returns to a kind, and is greedy otherwise. What a delay
-// remembers is written on the seat that reads it.
+// remembers is written on the seat that reads it. A very large piece is split further, where it is narrow.
 std::vector<Piece> Cut(const LiveGraph& live, std::span<const int> seat_of_node);
 
 // Depends only on the piece's nodes, and not on how the others are cut.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import cv2  # type: ignore[import-not-found, unused-ignore]
+import cv2
 import numpy as np
 from serving_turns import HEIGHT, WIDTH, Pixels
 
