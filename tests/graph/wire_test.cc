@@ -148,12 +148,12 @@ TEST(RandomGraphTest, IsValidAtAnySizeAndReachesEveryOpAndFormat) {
 }
 
 TEST(RandomGraphTest, IsValidAtTheLargestSides) {
-  for (const Size size : {Size{32'766, 2}, {2, 32'766}, {32'767, 1}, {32'766, 32'766}}) {
+  for (const auto& [width, height] : {std::pair{32'766, 2}, {2, 32'766}, {32'767, 1}, {32'766, 32'766}}) {
     for (int seed = 0; seed < 200; ++seed) {
       const Graph graph =
-          test::RandomGraph(seed, {.width = size.width, .height = size.height, .every_op = true});
+          test::RandomGraph(seed, {.width = width, .height = height, .every_op = true});
       ASSERT_EQ(Verify(graph, {.require_sizes = true}).status(), absl::OkStatus())
-          << size.width << ", seed " << seed;
+          << width << ", seed " << seed;
     }
   }
 }
