@@ -268,6 +268,31 @@ TEST_F(Graphs, UserKernelsRunBetweenFusedPartsWithTheirLifeCycle) {
   EXPECT_EQ(vxRemoveKernel(vxGetKernelByEnum(context_, VX_KERNEL_NOT)), VX_ERROR_INVALID_PARAMETERS);
 }
 
+TEST_F(Graphs, AUserKernelMayRunOtherGraphsOnItsVirtualObjects) {
+  const vx_kernel_f twice = [](vx_node node, const vx_reference* values, vx_uint32) {
+    auto* const in = reinterpret_cast<vx_image>(values[0]);
+    return vxuAdd(vxGetContext(Ref(node)), in, in, VX_CONVERT_POLICY_WRAP,
+                  reinterpret_cast<vx_image>(values[1]));
+  };
+  const vx_kernel_validate_f like_input = [](vx_node, const vx_reference* values, vx_uint32,
+                                             vx_meta_format* metas) {
+    return vxSetMetaFormatFromReference(metas[1], values[0]);
+  };
+  vx_kernel kernel = vxAddUserKernel(context_, "test.twice", 1 << 20, twice, 2, like_input, nullptr, nullptr);
+  vxAddParameterToKernel(kernel, 0, VX_INPUT, VX_TYPE_IMAGE, VX_PARAMETER_STATE_REQUIRED);
+  vxAddParameterToKernel(kernel, 1, VX_OUTPUT, VX_TYPE_IMAGE, VX_PARAMETER_STATE_REQUIRED);
+  ASSERT_VX(vxFinalizeKernel(kernel));
+  vx_image before = Virtual();
+  vx_image after = Virtual();  // It stays U8, although a sum with an open format would be S16.
+  vx_image out = Blank();
+  vxNotNode(graph_, Flat(250), before);
+  Generic(kernel, before, after);
+  vxNotNode(graph_, after, out);
+  ASSERT_VX(vxProcessGraph(graph_));
+  EXPECT_TRUE(IsFlat(out, 245));
+  EXPECT_EQ(vxuNot(context_, after, out), VX_ERROR_INVALID_SCOPE);
+}
+
 TEST_F(Graphs, LocalDataBelongsToWhoeverProvidedIt) {
   static char own = 0;
   const vx_kernel_f succeed = [](vx_node, const vx_reference*, vx_uint32) -> vx_status { return VX_SUCCESS; };

@@ -281,6 +281,20 @@ TEST_F(Kernels, CornersAreFoundAndTrackedThroughADelay) {
   ASSERT_EQ(last.size(), 4);
   for (size_t i = 0; i < last.size(); ++i)
     EXPECT_TRUE(last[i].x == first[i].x + 6 && last[i].y == first[i].y && last[i].tracking_status == 1) << i;
+
+  vx_pyramid orb[2];
+  for (const int i : {0, 1}) {
+    orb[i] = vxCreatePyramid(context_, 5, VX_SCALE_PYRAMID_ORB, 96, 64, kU8);
+    draw_square(26 + 3 * i);
+    ASSERT_VX(vxuGaussianPyramid(context_, frame, orb[i]));
+  }
+  ASSERT_VX(vxuOpticalFlowPyrLK(context_, orb[0], orb[1], list(-1), list(-1), list(0), VX_TERM_CRITERIA_BOTH,
+                                Number(VX_TYPE_FLOAT32, 0.01F), Number(VX_TYPE_UINT32, 20),
+                                Number(VX_TYPE_BOOL, vx_false_e), 9));
+  const std::vector<vx_keypoint_t> moved = Items<vx_keypoint_t>(list(0));
+  ASSERT_EQ(moved.size(), 4);
+  for (size_t i = 0; i < moved.size(); ++i)
+    EXPECT_TRUE(moved[i].x == last[i].x + 3 && moved[i].y == last[i].y) << i;
 }
 
 }  // namespace

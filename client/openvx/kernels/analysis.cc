@@ -128,9 +128,19 @@ void HarrisCorners(Call& call) {
        {"sensitivity", call.Real(3, 0, 0.25)}});
 }
 
+// The op tracks through half-scale pyramids. For another scale it gets one that shrinks at least as far.
+Value HalfScaleLevels(Call& call, int port) {
+  const Meta& meta = call.MetaOf(port);
+  if (FitsOneValue(meta)) return call.Levels(port, kU8);
+  constexpr double kSlack = 1e-3;  // Four steps of VX_SCALE_PYRAMID_ORB are not exactly a half.
+  const double halvings = std::ceil(-std::log2(meta.scale()) * static_cast<double>(meta.count - 1) - kSlack);
+  const int levels = std::clamp(static_cast<int>(halvings) + 1, 1, kMaxPyramidLevels);
+  return call.Add("gaussian_pyramid", {call.FirstLevel(port, kU8)}, {{"levels", MakeLiteral(levels)}});
+}
+
 void OpticalFlow(Call& call) {
   constexpr int64_t kMostIterations = 100;
-  std::vector<Value> inputs = {call.Levels(0, kU8), call.Levels(1, kU8), call.Points(2)};
+  std::vector<Value> inputs = {HalfScaleLevels(call, 0), HalfScaleLevels(call, 1), call.Points(2)};
   call.Require(call.MetaOf(0) == call.MetaOf(1), 1, VX_ERROR_INVALID_DIMENSION,
                "must have the old pyramid's size and levels");
   if (Flag(call, 8)) inputs.push_back(call.Points(3));

@@ -131,17 +131,29 @@ Value Call::ValidPixels(int port, Formats formats) {
               {"height", MakeLiteral(valid_.end_y - valid_.start_y)}});
 }
 
-Value Call::Levels(int port, vx_df_image format) {
+bool Call::HasLevels(int port, vx_df_image format) {
   const Meta& meta = MetaOf(port);
   if (meta.format != format)
     Require(false, port, VX_ERROR_INVALID_FORMAT, FormatFault({format}, meta.format));
-  Require(meta.scale() == VX_SCALE_PYRAMID_HALF && meta.count <= kMaxPyramidLevels, port,
-          VX_ERROR_NOT_SUPPORTED, "must be a half-scale pyramid of at most 16 levels");
   for (int level = 0; level < meta.count; ++level) {
     Require(At<Pyramid>(port).items[level]->meta() == LevelMeta(meta, level) && meta.width * meta.height > 0,
             port, VX_ERROR_INVALID_DIMENSION, "has a level of another size or format than its own");
   }
-  if (!ok()) return 0;
+  return ok();
+}
+
+Value Call::FirstLevel(int port, vx_df_image format) {
+  if (!HasLevels(port, format)) return 0;
+  auto& level = static_cast<Image&>(*At<Pyramid>(port).items[0]);
+  recipe_.sources.push_back({&level, Recipe::Part::kWhole, ValueSpec(level.spec()), recipe_.values});
+  return recipe_.values++;
+}
+
+Value Call::Levels(int port, vx_df_image format) {
+  const Meta& meta = MetaOf(port);
+  if (!HasLevels(port, format) || !Require(FitsOneValue(meta), port, VX_ERROR_NOT_SUPPORTED,
+                                           "must be a half-scale pyramid of at most 16 levels"))
+    return 0;
   const ImageSpec base = static_cast<Image&>(*At<Pyramid>(port).items[0]).spec();
   return Read(port, Recipe::Part::kWhole,
               PyramidSpec(base, static_cast<int>(meta.count), PyramidScale::kHalf));
@@ -244,6 +256,10 @@ void Call::WriteOther(int port, Value value, const Meta& meta, Store store) {
 void Call::WriteOnHost(int port, const Meta& meta, std::function<vx_status()> write) {
   recipe_.outputs[port] = meta;
   recipe_.on_host = std::move(write);
+}
+
+bool FitsOneValue(const Meta& pyramid) {
+  return pyramid.scale() == VX_SCALE_PYRAMID_HALF && pyramid.count <= kMaxPyramidLevels;
 }
 
 vx_rectangle_t Rescaled(const vx_rectangle_t& rect, const Meta& from, const Meta& to) {

@@ -101,9 +101,10 @@ class Call {
   // An input image. The first sets the size that later ones must have, unless `size` says another.
   Value Pixels(int port, Formats formats, const Meta* size = nullptr,
                Recipe::Part part = Recipe::Part::kWhole);
-  Value ValidPixels(int port, Formats formats);  // Only those in `valid`, unless there are none.
-  Value Levels(int port, vx_df_image format);    // A half-scale pyramid.
-  Value Points(int port);                        // An array of keypoints.
+  Value ValidPixels(int port, Formats formats);    // Only those in `valid`, unless there are none.
+  Value Levels(int port, vx_df_image format);      // A half-scale pyramid.
+  Value FirstLevel(int port, vx_df_image format);  // Of a pyramid of any scale.
+  Value Points(int port);                          // An array of keypoints.
   Value Read(int port, Recipe::Part part, const ValueSpec& spec);
 
   const Meta& size() const { return size_; }              // Of the first input image.
@@ -135,6 +136,7 @@ class Call {
 
  private:
   bool HasType(int port, vx_enum type);
+  bool HasLevels(int port, vx_df_image format);
   void WriteImage(int port, Image& image, Value value, const vx_rectangle_t& valid);
 
   const std::vector<Ref<Data>>& objects_;
@@ -144,6 +146,9 @@ class Call {
   vx_rectangle_t valid_ = {};
   Recipe recipe_;
 };
+
+// Whether the ops can take or make the pyramid as a whole, and not only level by level.
+bool FitsOneValue(const Meta& pyramid);
 
 // The largest rectangle of an image of size `to` that covers only `rect` of one of size `from`.
 vx_rectangle_t Rescaled(const vx_rectangle_t& rect, const Meta& from, const Meta& to);

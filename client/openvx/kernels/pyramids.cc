@@ -57,7 +57,7 @@ Value NextLevel(Call& call, Value level, const Meta& size) {
 void GaussianPyramid(Call& call) {
   const Value source = call.Pixels(0, {kU8});
   const Meta meta = PyramidOver(call.size(), call.Declared(1), kU8);
-  const bool packed = meta.scale() == VX_SCALE_PYRAMID_HALF && meta.count <= kMaxPyramidLevels;
+  const bool packed = FitsOneValue(meta);
   const Value pyramid = packed ? call.Add("gaussian_pyramid", {source}, {{"levels", MakeLiteral(meta.count)}})
                                : call.Add("copy", {source});
   call.Expect(1, meta);

@@ -48,6 +48,12 @@ Data* New(Context& context, const Meta& meta, Handle graph) {
 Data::Data(Context& context, const Meta& meta, Handle graph)
     : Object(&context, meta.type), meta_(meta), declared_(meta), scope_(graph) {}
 
+bool Data::is_virtual() const {
+  if (scope_.bits() == 0) return false;
+  const auto* graph = static_cast<const Graph*>(FindObject(scope_));
+  return graph == nullptr || graph->calls_into_program == 0;
+}
+
 Data* Data::whole() const { return container; }
 
 Handle Data::ExportAsItem() {
@@ -56,10 +62,7 @@ Handle Data::ExportAsItem() {
 }
 
 vx_status Data::CheckAccess(vx_enum usage, vx_enum memory_type) const {
-  if (is_virtual()) {
-    const Ref<Graph> graph = Find<Graph>(scope_);
-    if (!graph || graph->calls_into_program == 0) return VX_ERROR_OPTIMIZED_AWAY;
-  }
+  if (is_virtual()) return VX_ERROR_OPTIMIZED_AWAY;
   if (usage < VX_READ_ONLY || usage > VX_READ_AND_WRITE || memory_type != VX_MEMORY_TYPE_HOST) {
     return VX_ERROR_INVALID_PARAMETERS;
   }

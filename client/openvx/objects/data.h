@@ -24,9 +24,14 @@ class Data : public Object {
   Data(Context& context, const Meta& meta, Handle graph);
 
   const Meta& meta() const { return meta_; }
-  const Meta& declared() const { return declared_; }  // As it was created, which may leave some of it open.
-  Handle scope() const { return scope_; }             // The graph of a virtual object.
-  bool is_virtual() const { return scope_.bits() != 0; }
+  Handle scope() const { return scope_; }  // The graph of a virtual object.
+
+  // False while its graph calls the program, which may then use it like any other, in other graphs too.
+  bool is_virtual() const;
+
+  // What a writer must keep to. That of a virtual object may leave some of it open.
+  const Meta& declared() const { return is_virtual() ? declared_ : meta_; }
+
   virtual bool read_only() const { return false; }
 
   // What it is directly a part of, if anything.

@@ -81,7 +81,7 @@ typedef struct _vx_tensor_t* vx_tensor;
   ((vx_uint32)(vx_uint8)(a) | (vx_uint32)(vx_uint8)(b) << 8 | (vx_uint32)(vx_uint8)(c) << 16 | \
    (vx_uint32)(vx_uint8)(d) << 24)
 
-enum vx_bool_e { vx_false_e = 0, vx_true_e = 1 };
+typedef enum vx_bool_e { vx_false_e = 0, vx_true_e = 1 } vx_bool_e;
 
 enum vx_type_e {
   VX_TYPE_INVALID = 0x000,
