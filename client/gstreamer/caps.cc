@@ -14,7 +14,9 @@ namespace {
 constexpr char kValueMediaType[] = "application/x-tilewire";
 constexpr char kBayerMediaType[] = "video/x-bayer";
 
-Ref<GstCaps> BayerCaps() {
+Ref<GstCaps> BayerCaps(const std::string& pattern = "") {
+  if (!pattern.empty())
+    return Ref(gst_caps_new_simple(kBayerMediaType, "format", G_TYPE_STRING, pattern.c_str(), nullptr));
   return Ref(gst_caps_from_string("video/x-bayer, format={bggr, gbrg, grbg, rggb}"));
 }
 
@@ -70,11 +72,20 @@ Ref<GstCaps> AnyBatchCaps() { return Ref(gst_caps_new_empty_simple(kBatchMediaTy
 
 Ref<GstCaps> AnyCaps() { return Merged(AnyValueCaps(), AnyBatchCaps()); }
 
-Ref<GstCaps> PossibleCaps(const ValueSpec& declared, GstPadDirection direction) {
+std::string BayerPatternOf(const graph::VerifiedGraph& graph, const graph::VerifiedValue& value) {
+  for (const graph::VerifiedNode& node : graph.nodes) {
+    if (node.op->name == "demosaic" && graph.values[node.inputs[0]].name == value.name)
+      return std::get<std::string>(node.params.at("pattern"));
+  }
+  return "";
+}
+
+Ref<GstCaps> PossibleCaps(const ValueSpec& declared, GstPadDirection direction,
+                          const std::string& bayer_pattern) {
   Ref<GstCaps> single = IsVideo(declared) ? RawVideoCaps(declared.format) : ValueCaps(declared);
   if (IsVideo(declared)) {
     if (declared.format == Format::kU8 && direction == GST_PAD_SINK)
-      single = Merged(std::move(single), BayerCaps());
+      single = Merged(std::move(single), BayerCaps(bayer_pattern));
     SetSize(single.get(), declared);
   }
   Ref batches(gst_caps_new_simple(kBatchMediaType, "members", GST_TYPE_CAPS, single.get(), nullptr));

@@ -5,6 +5,7 @@
 #include <gst/video/video.h>
 
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "core/data/value.h"
@@ -20,9 +21,13 @@ Ref<GstCaps> AnyValueCaps();
 Ref<GstCaps> AnyBatchCaps();
 Ref<GstCaps> AnyCaps();
 
+// The `pattern` of the node that demosaics one of the graph's values, or empty if there is none.
+std::string BayerPatternOf(const graph::VerifiedGraph& graph, const graph::VerifiedValue& value);
+
 // All that a pad for this value can carry, batches included. In a query, batch caps have their members' caps
-// as the field `members`.
-Ref<GstCaps> PossibleCaps(const ValueSpec& declared, GstPadDirection direction);
+// as the field `members`. An empty `bayer_pattern` allows any.
+Ref<GstCaps> PossibleCaps(const ValueSpec& declared, GstPadDirection direction,
+                          const std::string& bayer_pattern);
 
 // The caps that members may have, by such an answer.
 Ref<GstCaps> MemberCaps(const GstCaps* batches);

@@ -196,10 +196,13 @@ bool GraphElement::Query(GstPad* pad, GstQuery* query) {
   if (now == nullptr) return gst_pad_query_default(pad, GST_OBJECT(element_), query);
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS || GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS) {
     const graph::VerifiedValue& value = *now->pads.ValueOf(pad);
-    AnswerCapsQuery(query, PossibleCaps(value.spec, GST_PAD_DIRECTION(pad)).get());
+    const std::string pattern = BayerPatternOf(now->session->graph(), value);
+    AnswerCapsQuery(query, PossibleCaps(value.spec, GST_PAD_DIRECTION(pad), pattern).get());
     if (GST_PAD_IS_SINK(pad)) {
       now->misfits[now->pads.IndexOf(pad)].Note(
-          pad, query, absl::StrFormat("input %s: expected %s", Quoted(value.name), ToString(value.spec)));
+          pad, query,
+          absl::StrFormat("input %s: expected %s%s", Quoted(value.name), ToString(value.spec),
+                          pattern.empty() ? "" : " in the Bayer pattern " + pattern));
     }
     return true;
   }

@@ -182,6 +182,7 @@ def main() -> None:
     if not PHOTOS.is_dir():
         sys.exit(f"check-models: the photos in {PHOTOS} are missing; install opencv-doc")
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     print("| Model | Photos | Same label | Largest difference of a score | Of a box's edge, in pixels |")
     print("| --- | --- | --- | --- | --- |")
     torch.manual_seed(0)

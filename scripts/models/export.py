@@ -178,6 +178,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     for name in arguments.names:
         stem = stem_of(name)
         try:

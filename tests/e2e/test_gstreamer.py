@@ -228,13 +228,15 @@ def test_four_cameras_go_through_a_network_to_an_overlay():
     assert "'means" in launch(line, fails=True)
 
 
-def test_bayer_frames_are_demosaiced(cluster):
-    content = saved(graph(node("demosaic", "a", "out", params={"pattern": "bggr"})))
-    launch(
+def test_bayer_frames_are_demosaiced_and_must_have_the_nodes_pattern(cluster):
+    content = saved(graph(node("demosaic", "a", "out", params={"pattern": "grbg"})))
+    line = (
         "videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff30c060 "
-        "! video/x-bayer,format=bggr,width=322,height=50 "
+        "! video/x-bayer,{}width=322,height=50 "
         f"! tilewire graph={content} server={cluster.address} ! filesink location=out.raw"
     )
+    assert "expected u8 in the Bayer pattern grbg" in launch(line.format("format=bggr,"), fails=True)
+    launch(line.format(""))
     assert (
         abs(frames_in("out.raw", "RGB", 322, 50).reshape(-1, 3).astype(int) - [0x30, 0xC0, 0x60]).max() <= 2
     )
