@@ -1,13 +1,17 @@
 """Runs GStreamer pipelines with the built plugin: by gst-launch-1.0, or as an application does."""
 
+import contextlib
 import os
 import re
 import shlex
+import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import gi
 import numpy as np
-from harness import PATIENCE_S, PROGRAM
+from harness import PATIENCE_S, PROGRAM, wait_until
 
 os.environ["GST_PLUGIN_PATH"] = str(PROGRAM.parents[1] / "lib")
 gi.require_version("Gst", "1.0")
@@ -21,12 +25,28 @@ PATIENCE_NS = PATIENCE_S * Gst.SECOND
 def launch(line, fails=False):
     """Returns all that it printed, messages included."""
     command = ["gst-launch-1.0", "-m", *shlex.split(line)]
-    done = subprocess.run(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=PATIENCE_S
-    )
-    assert (done.returncode != 0) == fails and done.returncode >= 0, done.stdout
-    assert "CRITICAL" not in done.stdout and "-WARNING **" not in done.stdout, done.stdout
-    return done.stdout
+    with tempfile.NamedTemporaryFile() as file:
+        log = Path(file.name)
+        with subprocess.Popen(command, stdout=file, stderr=subprocess.STDOUT) as process:
+            try:
+                if fails:
+                    wait_until(lambda: process.poll() is not None or "ERROR" in log.read_text())
+                    interrupt_if_stuck(process, log)
+                code = process.wait(PATIENCE_S)
+            finally:
+                process.kill()
+        printed = log.read_text()
+    assert (code != 0) == fails and code >= 0, printed
+    assert "CRITICAL" not in printed and "-WARNING **" not in printed, printed
+    return printed
+
+
+def interrupt_if_stuck(process, log):
+    """gst-launch-1.0 of 1.22 does not end on any element's error that comes before its main loop runs."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+    if "Setting pipeline to NULL" not in log.read_text():
+        process.send_signal(signal.SIGINT)
 
 
 def stats_in(printed):
