@@ -27,24 +27,21 @@ class CachingCompiler {
 
   absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) {
     if (kernel.pipeline.library) return library::Compile(*kernel.pipeline.library);
-    const LineBufferPlan plan = PlanLineBuffers(kernel);
-    std::vector<BoundLoop> loops;
-    for (const RowLoop& loop : kernel.loops) {
-      RowSignature signature(kernel, loop, plan);
-      TW_ASSIGN_OR_RETURN(CompiledLoop code, CodeFor(signature));
-      loops.push_back({std::move(signature), std::move(code)});
+    const LoopPlan plan(kernel);
+    std::vector<CompiledLoop> code;
+    for (const RowSignature& signature : plan.signatures) {
+      TW_ASSIGN_OR_RETURN(code.emplace_back(), CodeFor(signature));
     }
-    return MakeExecutable(kernel, plan, loops);
+    return MakeExecutable(plan, code);
   }
 
   // About what `Compile` would take now.
   double CompileNs(const FusedKernel& kernel) const {
     constexpr double kLoopNs = 4e6;
     constexpr double kOperationNs = 0.4e6;
-    const LineBufferPlan plan = PlanLineBuffers(kernel);
+    const LoopPlan plan(kernel);
     double total = 0;
-    for (const RowLoop& loop : kernel.loops) {
-      const RowSignature signature(kernel, loop, plan);
+    for (const RowSignature& signature : plan.signatures) {
       const std::string key = KeyOf(signature);
       absl::MutexLock lock(&mutex_);
       if (!index_.contains(key)) total += kLoopNs + kOperationNs * signature.exprs().size();

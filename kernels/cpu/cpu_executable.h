@@ -5,17 +5,12 @@
 #include <vector>
 
 #include "kernels/cpu/jit.h"
+#include "kernels/cpu/loop_plan.h"
 #include "kernels/passes/backend.h"
 
 namespace tilewire::cpu {
 
-struct BoundLoop {
-  RowSignature signature;
-  CompiledLoop code;
-};
-
-// `loops` has an entry for each of the kernel's.
-std::unique_ptr<Executable> MakeExecutable(const FusedKernel& kernel, const LineBufferPlan& plan,
-                                           const std::vector<BoundLoop>& loops);
+// `code` has an entry for each of the plan's loops.
+std::unique_ptr<Executable> MakeExecutable(const LoopPlan& plan, const std::vector<CompiledLoop>& code);
 
 }  // namespace tilewire::cpu

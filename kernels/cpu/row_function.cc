@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "kernels/cpu/feeders.h"
+#include "kernels/cpu/pixel_pairs.h"
 #include "kernels/ir/reach.h"
 #include "kernels/ir/walk.h"
 
@@ -22,8 +25,23 @@ RowSignature::Identity RowSignature::Identify(const ir::Node& read, int dy) {
   return {access.stage, access.y.Shifted(dy), access.border, false};
 }
 
-RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan)
-    : exprs_(ir::PostOrder(loop.values)), width_(loop.width) {
+RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan) {
+  const std::vector<ir::StageId> fed = FedStages(loop);
+  const std::vector<ir::Expr> own(loop.values.begin(), loop.values.end() - std::ssize(fed));
+  std::vector<ir::Expr> values = SplitIntoPairs(kernel.pipeline, loop, own);
+  paired_ = !values.empty();
+  if (!paired_) values = own;
+  for (const ir::StageId id : fed) {
+    const LineBuffer& buffer = plan.buffers[id];
+    feeds_.push_back({id, values.emplace_back(kernel.pipeline.stages[id].values[0]), buffer.sample_bytes(),
+                      buffer.side_border});
+  }
+  const auto is_fed = [&](const ir::Expr& expr) {
+    return expr->reads() && std::ranges::count(fed, expr->access.stage) > 0;
+  };
+  exprs_ = ir::PostOrder(values);
+  const int in_lane = paired_ ? 2 : 1;
+  width_ = static_cast<int>(CeilDiv(loop.width, in_lane));
   const auto add_source = [&](const ir::Expr& read, int dy) {
     const Identity identity = Identify(*read.get(), dy);
     if (!indices_.try_emplace(identity, sources_.size()).second) return;
@@ -34,7 +52,7 @@ RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const
   };
   for (const ir::Expr& expr : exprs_) {
     if (expr.Is(ir::Op::kScalar)) scalars_.push_back(expr->value);
-    if (!expr->reads()) continue;
+    if (!expr->reads() || is_fed(expr)) continue;
     if (IsRegular(expr->access.x)) period_ = std::lcm(period_, expr->access.x.divisor);
     const int rows = SourceRows(expr);
     const bool keeps = rows > 1 && IsRunningSum(*expr.get());
@@ -45,10 +63,21 @@ RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const
   for (const ir::Expr& window : kept_) {
     for (int dy = 0; dy < window->mask.rows; ++dy) add_source(window, dy);
   }
+  for (const ir::Expr& expr : exprs_) {
+    if (is_fed(expr)) add_source(expr, 0);
+  }
+  ends_midway_ = loop.width % (in_lane * period_) != 0;
+  auto next = values.begin();
   for (ir::StageId id : loop.stages) {
     const ir::Stage& stage = kernel.pipeline.stages[id];
-    sinks_.push_back({id, stage.values, plan.buffers[id].sample_bytes(), stage.fold == ir::Fold::kSum});
+    const auto first = std::exchange(next, next + in_lane * std::ssize(stage.values));
+    sinks_.push_back({id, {first, next}, plan.buffers[id].sample_bytes(), stage.fold == ir::Fold::kSum});
   }
+}
+
+void RowSignature::AddFetch(int64_t bytes, int pieces) {
+  const int64_t columns = int64_t{width_} * pieces;
+  fetches_.push_back({bytes / std::gcd(bytes, columns), columns / std::gcd(bytes, columns)});
 }
 
 size_t RowSignature::KeptRowIndex(const ir::Expr& window) const {
@@ -56,11 +85,11 @@ size_t RowSignature::KeptRowIndex(const ir::Expr& window) const {
 }
 
 int RowSignature::ScalarIndex(const ir::Node& scalar) const {
-  return static_cast<int>(std::ranges::find(scalars_, scalar.value) - scalars_.begin());
+  return kFirstScalar + static_cast<int>(std::ranges::find(scalars_, scalar.value) - scalars_.begin());
 }
 
 std::string RowSignature::CanonicalText() const {
-  std::string text;
+  std::string text = paired_ ? "pairs" : "";
   absl::flat_hash_map<const ir::Node*, size_t> numbers;
   const auto append_numbers = [&](const std::vector<ir::Expr>& exprs) {
     for (const ir::Expr& expr : exprs) absl::StrAppend(&text, " %", numbers.at(expr.get()));
@@ -91,6 +120,14 @@ std::string RowSignature::CanonicalText() const {
     absl::StrAppend(&text, sink.summed ? "\nsum " : "\nsink ", sink.sample_bytes);
     append_numbers(sink.values);
   }
+  for (const Feed& feed : feeds_) {
+    absl::StrAppend(&text, "\nfeed %", numbers.at(feed.value.get()), " ", feed.sample_bytes, " of");
+    for (size_t i = 0; i < sources_.size(); ++i) {
+      if (sources_[i].stage == feed.stage) absl::StrAppend(&text, " ", i);
+    }
+    if (feed.border) absl::StrAppend(&text, " border ", *feed.border);
+  }
+  for (const FetchRate& fetch : fetches_) absl::StrAppend(&text, "\nfetch ", fetch.bytes, " ", fetch.columns);
   return text;
 }
 

@@ -12,100 +12,41 @@ using ir::Expr;
 using ir::Interval;
 using llvm::Value;
 
-// A byte shuffle chooses within a block of this size, and gives 0 for a choice with its top bit set.
-constexpr int kBlockBytes = VectorBuilder::kBlockBytes;
-constexpr int kZeroByte = 0x80;
-
-// Past this many shuffles for one block of results, single loads are as quick.
-constexpr int kMostShuffles = 4;
-
 }  // namespace
 
-RowReader::RowReader(VectorBuilder& builder, const RowSignature& signature)
-    : b_(builder), signature_(signature), function_(builder.GetInsertBlock()->getParent()) {
-  for (size_t i = 0; i < signature.row_count(); ++i) rows_.push_back(Row(b_.getInt64(i)));
-  for (size_t i = 0; i < signature.scalars().size(); ++i)
-    scalars_.push_back(b_.LoadSample(function_->getArg(1), b_.getInt64(i), 64));
+RowReader::RowReader(VectorBuilder& builder, RowWalk& walk, const RowSignature& signature, Value* x)
+    : b_(builder), signature_(signature), walk_(walk), x_(x), column_(b_.CreateAdd(x, walk.overlap())) {
+  for (int i = 0; i < signature.row_count(); ++i) rows_.push_back(walk.Row(i));
 }
 
-llvm::BasicBlock* RowReader::Block(const char* name) const {
-  return llvm::BasicBlock::Create(function_->getContext(), name, function_);
-}
-
-Value* RowReader::Row(Value* index) {
-  return b_.CreateLoad(b_.getPtrTy(), b_.CreateGEP(b_.getPtrTy(), function_->getArg(0), index));
-}
-
-// The loop runs once over the whole vectors, and again for one that ends with the row. That keeps the
-// arithmetic of the overlap out of its steps, with a single copy of the body.
-void RowReader::Loop(const std::function<void()>& step) {
-  llvm::BasicBlock* entry = b_.GetInsertBlock();
-  llvm::BasicBlock* start = Block("start");
-  llvm::BasicBlock* loop = Block("row");
-  b_.CreateBr(start);
-  b_.SetInsertPoint(start);
-  overlap_ = b_.CreatePHI(b_.getInt64Ty(), 2);
-  llvm::PHINode* first_x = b_.CreatePHI(b_.getInt64Ty(), 2);
-  b_.CreateBr(loop);
-  b_.SetInsertPoint(loop);
-  x_ = b_.CreatePHI(b_.getInt64Ty(), 2);
-  column_ = b_.CreateAdd(x_, overlap_);
-  step();
-
-  Value* last = function_->getArg(2);
-  Value* next_x = b_.CreateNSWAdd(x_, b_.getInt64(b_.lanes()));
-  llvm::BasicBlock* stepped = b_.GetInsertBlock();
-  llvm::BasicBlock* rest = Block("rest");
-  llvm::BasicBlock* done = Block("done");
-  b_.CreateCondBr(b_.CreateICmpSLE(next_x, last), loop, rest);
-  b_.SetInsertPoint(rest);
-  const auto restart = [&](llvm::PHINode* phi, Value* again) {
-    phi->addIncoming(llvm::Constant::getNullValue(phi->getType()), entry);
-    phi->addIncoming(again, rest);
-  };
-  restart(overlap_, b_.CreateSub(next_x, last));
-  restart(first_x, last);
-  x_->addIncoming(first_x, start);
-  x_->addIncoming(next_x, stepped);
-  for (const auto& [phi, next] : carried_) {
-    llvm::PHINode* first = llvm::IRBuilder<>(first_x).CreatePHI(phi->getType(), 2);
-    restart(first, next);
-    phi->addIncoming(first, start);
-    phi->addIncoming(next, stepped);
-  }
-  b_.CreateCondBr(b_.CreateICmpSLT(x_, last), start, done);
-  b_.SetInsertPoint(done);
-  for (const auto& [sink, lanes] : totals_)
-    b_.CreateAlignedStore(b_.CreateSExt(b_.CreateAddReduce(lanes), b_.getInt64Ty()), SinkRow(sink),
-                          llvm::Align(1));
-  b_.CreateRetVoid();
+Value* RowReader::SourceRow(Value* index) {
+  index = b_.CreateAdd(index, b_.getInt64(signature_.sinks().size()));
+  return b_.CreateLoad(b_.getPtrTy(), b_.CreateGEP(b_.getPtrTy(), walk_.rows(), index));
 }
 
 Value* RowReader::Unseen(Value* values) {
   if (const auto found = unseen_.find(values); found != unseen_.end()) return found->second;
   // Only the last step has lanes to hide, so nothing here changes from step to step.
-  Value* end = b_.CreateSub(function_->getArg(5), overlap_);
+  Value* end = b_.CreateSub(walk_.width(), walk_.overlap());
   const auto masked = [&] {
     const auto spread = [&](Value* scalar) { return b_.Broadcast(b_.CreateTrunc(scalar, b_.getInt8Ty())); };
-    Value* from_column = b_.CreateSub(b_.CreateStepVector(b_.Ints(8)), spread(overlap_));
-    return b_.CreateSelect(b_.CreateICmpULT(from_column, spread(b_.CreateSub(end, function_->getArg(2)))),
-                           values, b_.Splat(0, BitsOf(values)));
+    Value* from_column = b_.CreateSub(b_.CreateStepVector(b_.Ints(8)), spread(walk_.overlap()));
+    return b_.CreateSelect(b_.CreateICmpULT(from_column, spread(b_.CreateSub(end, walk_.last()))), values,
+                           b_.Splat(0, BitsOf(values)));
   };
   Value* is_short = b_.CreateICmpSGT(x_, b_.CreateSub(end, b_.getInt64(b_.lanes())));
   return unseen_[values] = b_.Choose(is_short, masked, [&] { return values; });
-}
-
-void RowReader::AddToTotal(size_t sink, Value* terms) {
-  llvm::PHINode* earlier = NewCarried(terms->getType());
-  totals_.emplace_back(sink, b_.CreateAdd(earlier, terms));
-  carried_.emplace_back(earlier, totals_.back().second);
 }
 
 Value* RowReader::Read(const Expr& read, int bits) {
   const ir::Access& access = read->access;
   const bool may_widen = read->range.lo >= 0 && bits > StoredBits(read);
   Value* samples = nullptr;
-  if (access.x.scale == 0) {
+  if (const auto feed = feeds_.find(access.stage); feed != feeds_.end()) {
+    const auto [before, here, after] = feed->second;
+    const int by = access.x.offset;
+    samples = by < 0 ? b_.Across(before, here, b_.lanes() + by) : b_.Across(here, after, by);
+  } else if (access.x.scale == 0) {
     samples = b_.Broadcast(b_.LoadSample(Row(read), b_.getInt64(access.x(0)), StoredBits(read)));
   } else {
     samples = IsRegular(access.x) ? Regular(read, may_widen) : Shuffled(read, may_widen);
@@ -130,71 +71,6 @@ Value* RowReader::Regular(const Expr& read, bool may_widen) {
   llvm::SmallVector<int> picks;
   for (int lane = 0; lane < b_.lanes(); ++lane) picks.push_back(static_cast<int>(map(lane) - span.lo));
   return b_.Pick(samples, picks);
-}
-
-std::vector<int64_t> RowReader::SourceColumns(const ir::IndexMap& map) const {
-  const int64_t lanes = b_.lanes();
-  const int64_t last = signature_.LastColumn(b_.lanes());
-  std::vector<int64_t> columns;
-  for (int64_t column = 0; column < last + lanes; column += lanes) {
-    for (int64_t lane = 0; lane < lanes; ++lane)
-      columns.push_back(map(std::min<int64_t>(std::min(column, last) + lane, signature_.width() - 1)));
-  }
-  return columns;
-}
-
-// Each block of results is picked from a few neighbouring blocks of the source, as tables say. Null if that
-// does not suit the map or the vector unit.
-Value* RowReader::Shuffled(const Expr& read, bool may_widen) {
-  if (!b_.unit().x86) return nullptr;
-  const int sample_bytes = StoredBits(read) / 8;
-  const int lane_bytes = sample_bytes == 1 && (may_widen || b_.lanes() < kBlockBytes) ? 2 : sample_bytes;
-  const int block_lanes = kBlockBytes / lane_bytes;
-  const int blocks = b_.lanes() / block_lanes;
-  const std::vector<int64_t> columns = SourceColumns(read->access.x);
-  int64_t reach = 0;
-  for (size_t i = 0; i < columns.size(); i += block_lanes)
-    reach = std::max(reach, (columns[i + block_lanes - 1] - columns[i] + 1) * sample_bytes);
-  const int64_t shuffles = CeilDiv(reach, kBlockBytes);
-  const int64_t last_start = (columns.back() + 1) * sample_bytes - shuffles * kBlockBytes;
-  if (shuffles > kMostShuffles || last_start < columns.front() * sample_bytes) return nullptr;
-
-  std::vector<int64_t> starts;  // In bytes, by block of results.
-  for (size_t i = 0; i < columns.size(); i += block_lanes)
-    starts.push_back(std::min(columns[i] * sample_bytes, last_start));
-  llvm::Constant* start_table = b_.ConstantArray(starts, 32);
-  Value* first_block = b_.CreateUDiv(column_, b_.getInt64(block_lanes));
-  Value* result = nullptr;
-  for (int64_t skipped = 0; skipped < reach; skipped += kBlockBytes) {
-    std::vector<int64_t> picks(columns.size() * lane_bytes, kZeroByte);
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const int64_t at = columns[i] * sample_bytes - starts[i / block_lanes] - skipped;
-      for (int byte = 0; byte < sample_bytes && at >= 0 && at < kBlockBytes; ++byte)
-        picks[i * lane_bytes + byte] = at + byte;
-    }
-    llvm::SmallVector<Value*> loaded;
-    for (int block = 0; block < blocks; ++block) {
-      Value* start = b_.LoadSample(start_table, b_.CreateAdd(first_block, b_.getInt64(block)), 32);
-      loaded.push_back(
-          b_.LoadSamples(Row(read), b_.CreateAdd(b_.CreateSExt(start, b_.getInt64Ty()), b_.getInt64(skipped)),
-                         8, kBlockBytes));
-    }
-    Value* part = b_.ShuffleBlocks(
-        loaded, b_.LoadSamples(b_.ConstantArray(picks, 8), b_.CreateMul(column_, b_.getInt64(lane_bytes)), 8,
-                               blocks * kBlockBytes));
-    result = result ? b_.CreateOr(result, part) : part;
-  }
-  result = b_.CreateBitCast(result, b_.Ints(8 * lane_bytes));
-  return may_widen ? result : b_.CreateTrunc(result, b_.Ints(8 * sample_bytes));
-}
-
-Value* RowReader::Scattered(const Expr& read) {
-  const int bits = StoredBits(read);
-  std::vector<int64_t> offsets = SourceColumns(read->access.x);
-  const int64_t first = offsets.front();
-  for (int64_t& offset : offsets) offset = (offset - first) * (bits / 8);
-  return b_.LoadEach(b_.CreateGEP(b_.getIntNTy(bits), Row(read), b_.getInt64(first)),
-                     b_.CreateGEP(b_.getInt32Ty(), b_.ConstantArray(offsets, 32), column_), bits);
 }
 
 std::set<int> RowReader::LineOffsets(const Expr& gather) const {

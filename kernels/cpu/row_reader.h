@@ -1,6 +1,7 @@
-// The loop along a row, and the pixels that each of its steps reads.
+// The pixels that one vector of a row loop reads.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <set>
@@ -8,6 +9,8 @@
 #include <vector>
 
 #include "kernels/cpu/row_function.h"
+#include "kernels/cpu/row_walk.h"
+#include "kernels/cpu/strided_sum.h"
 #include "kernels/cpu/vector_builder.h"
 
 namespace tilewire::cpu {
@@ -15,22 +18,25 @@ namespace tilewire::cpu {
 // Each read gives the exact pixels in lanes of `bits`, which are at least as wide as the stored samples.
 class RowReader {
  public:
-  // `builder` stands in the entry block of a RowFunction.
-  RowReader(VectorBuilder& builder, const RowSignature& signature);
+  // `builder` stands in the body of the walk. `x` is the column of the first lane.
+  RowReader(VectorBuilder& builder, RowWalk& walk, const RowSignature& signature, llvm::Value* x);
 
-  // Writes the rest of the function, with `step` as the body of its loop. All below is for use inside it.
-  void Loop(const std::function<void()>& step);
+  // Reads of `stage` then come from its vectors for the step before, this one and the next.
+  void Feed(ir::StageId stage, std::array<llvm::Value*, 3> vectors) { feeds_[stage] = vectors; }
 
-  llvm::Value* x() const { return x_; }  // Of the first lane.
-  llvm::Value* y() const { return function_->getArg(3); }
-  llvm::Value* Scalar(const ir::Node& scalar) const { return scalars_[signature_.ScalarIndex(scalar)]; }
+  llvm::Value* x() const { return x_; }
+  llvm::Value* y() const { return Scalar(RowSignature::kY); }
+  llvm::Value* Scalar(int index) const { return walk_.Scalar(index); }
   llvm::Value* Row(const ir::Expr& read, int dy = 0) const {
-    return rows_[signature_.SourceIndex(*read.get(), dy)];
+    return rows_[signature_.sinks().size() + signature_.SourceIndex(*read.get(), dy)];
   }
-  llvm::Value* SinkRow(size_t sink) const { return rows_[signature_.sources().size() + sink]; }
+  llvm::Value* SinkRow(size_t sink) const { return rows_[sink]; }
 
   llvm::Value* Read(const ir::Expr& read, int bits);
   llvm::Value* Window(const ir::Expr& window, int bits);
+
+  // Its low 16 bits for bytes, and its low 32 for wider samples. Null if no instruction suits it.
+  llvm::Value* Sum(const StridedSum& sum);
 
   // `x` and `y` are its operands, frozen, in 32 bits. Lanes past a row's end hold rubbish, so no value of
   // theirs leads outside the stage.
@@ -40,24 +46,25 @@ class RowReader {
   llvm::Value* Unseen(llvm::Value* values);
 
   // After the last step, the sink gets the sum of all lanes of all steps, as one int64.
-  void AddToTotal(size_t sink, llvm::Value* terms);
+  void AddToTotal(size_t sink, llvm::Value* terms) { walk_.AddToTotal(b_, SinkRow(sink), terms); }
 
  private:
   using TapStep = std::function<llvm::Value*(llvm::Value* carried, llvm::Value* pixel, llvm::Value* weight)>;
   using GatherLine = std::tuple<ir::StageId, const ir::Node*, const ir::Node*, int>;
 
-  llvm::BasicBlock* Block(const char* name) const;
-  llvm::Value* Row(llvm::Value* index);
-  llvm::PHINode* NewCarried(llvm::Type* type) const {
-    return llvm::PHINode::Create(type, 2, "", x_->getIterator());
-  }
+  llvm::Value* SourceRow(llvm::Value* index);
   int StoredBits(const ir::Expr& read) const { return 8 * signature_.SourceOf(*read.get()).sample_bytes; }
 
   // The source's column for each lane of each step.
   std::vector<int64_t> SourceColumns(const ir::IndexMap& map) const;
   llvm::Value* Regular(const ir::Expr& read, bool may_widen);
   llvm::Value* Shuffled(const ir::Expr& read, bool may_widen);
+  llvm::Value* Permuted(const ir::Expr& read, int lane_bytes);
   llvm::Value* Scattered(const ir::Expr& read);
+
+  llvm::Value* SumOfPairs(const StridedSum& sum);
+  llvm::Value* SumOfPermuted(const StridedSum& sum, const BytePairs& pairs);
+  llvm::Value* SumOfChannels(const StridedSum& sum, const BytePairs& pairs);
 
   // The x offsets of the gathers that differ from this one in nothing else, and its own.
   std::set<int> LineOffsets(const ir::Expr& gather) const;
@@ -72,14 +79,11 @@ class RowReader {
 
   VectorBuilder& b_;
   const RowSignature& signature_;
-  llvm::Function* function_;
+  RowWalk& walk_;
+  llvm::Value* x_;
+  llvm::Value* column_;  // Where the step would start if it never overlapped the one before.
+  std::map<ir::StageId, std::array<llvm::Value*, 3>> feeds_;
   std::vector<llvm::Value*> rows_;
-  std::vector<llvm::Value*> scalars_;
-  llvm::Value* column_ = nullptr;  // Where the step would start if it never overlapped the one before.
-  llvm::PHINode* x_ = nullptr;
-  llvm::PHINode* overlap_ = nullptr;                              // The difference of the two.
-  std::vector<std::pair<llvm::PHINode*, llvm::Value*>> carried_;  // From one step to the next.
-  std::vector<std::pair<size_t, llvm::Value*>> totals_;           // By sink, lane by lane.
   std::map<llvm::Value*, llvm::Value*> unseen_;
   std::map<std::pair<GatherLine, int>, llvm::Value*> words_;  // Loaded already, by line and x offset.
 };

@@ -36,7 +36,7 @@ Value* RowReader::Taps(const Expr& window, int count, Value* start, const TapSte
       return b_.LoadSample(table, b_.CreateAdd(b_.CreateMul(tap, b_.getInt64(3)), b_.getInt64(i)), 64);
     };
     Value* samples =
-        b_.LoadSamples(Row(field(0)), b_.CreateAdd(x_, field(1)), StoredBits(window), b_.lanes());
+        b_.LoadSamples(SourceRow(field(0)), b_.CreateAdd(x_, field(1)), StoredBits(window), b_.lanes());
     return step(carried, b_.Resize(samples, PixelRange(window), bits), field(2));
   });
 }
@@ -54,7 +54,7 @@ Value* RowReader::SumDown(const Expr& window, int bits) {
   const int last = window->mask.rows - 1;
   Value* kept = rows_[signature_.KeptRowIndex(window)];
   Value* earlier = b_.Choose(
-      b_.CreateICmpEQ(y(), function_->getArg(4)),
+      b_.CreateICmpEQ(y(), Scalar(RowSignature::kFirstY)),
       [&] {
         return Taps(window, last, b_.Splat(0, bits),
                     [&](Value* sum, Value* pixel, Value*) { return b_.CreateAdd(sum, pixel); });
@@ -70,7 +70,7 @@ Value* RowReader::SumDown(const Expr& window, int bits) {
 Value* RowReader::SumAcross(const Expr& window, int bits) {
   const ir::Access& access = window->access;
   const int last = window->mask.columns - 1;
-  llvm::PHINode* kept = NewCarried(b_.Ints(bits));
+  llvm::PHINode* kept = walk_.NewCarried(b_.Ints(bits));
   Value* starts_afresh = b_.CreateOr(b_.CreateIsNull(column_), b_.CreateICmpNE(x_, column_));
   Value* earlier = b_.Choose(
       starts_afresh,
@@ -85,7 +85,7 @@ Value* RowReader::SumAcross(const Expr& window, int bits) {
   Value* leaving = Tap(window, 0, 0, bits);
   Value* changes = b_.PrefixSums(b_.CreateSub(Tap(window, last, 0, bits), leaving));
   Value* total = b_.CreateShuffleVector(changes, llvm::SmallVector<int>(b_.lanes(), b_.lanes() - 1));
-  carried_.emplace_back(kept, b_.CreateAdd(earlier, total));
+  walk_.Carry(kept, b_.CreateAdd(earlier, total));
   return b_.CreateAdd(b_.CreateAdd(earlier, leaving), changes);
 }
 

@@ -5,8 +5,6 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
-#include <bit>
-
 namespace tilewire::cpu {
 
 using llvm::Value;
@@ -23,6 +21,13 @@ Value* VectorBuilder::Clamp(Value* value, ir::Interval bounds) {
   return CreateBinaryIntrinsic(Intrinsic::smin, value, Splat(bounds.hi, BitsOf(value)));
 }
 
+Value* VectorBuilder::Repeated(std::span<const int64_t> pattern, int bits, int count) {
+  llvm::SmallVector<llvm::Constant*> elements;
+  for (int i = 0; i < count; ++i)
+    elements.push_back(llvm::ConstantInt::get(getIntNTy(bits), pattern[i % pattern.size()], true));
+  return llvm::ConstantVector::get(elements);
+}
+
 Value* VectorBuilder::LoadSample(Value* row, Value* index, int bits) {
   return CreateAlignedLoad(getIntNTy(bits), CreateGEP(getIntNTy(bits), row, index), llvm::Align(1));
 }
@@ -34,12 +39,15 @@ Value* VectorBuilder::LoadSamples(Value* row, Value* index, int bits, int count)
 }
 
 void VectorBuilder::StoreInterleaved(Value* row, Value* x, std::span<Value* const> values) {
+  const unsigned count = llvm::cast<llvm::FixedVectorType>(values[0]->getType())->getNumElements();
   Value* samples = values[0];
   if (values.size() > 1) {
     samples = CreateShuffleVector(llvm::concatenateVectors(*this, {values.data(), values.size()}),
-                                  llvm::createInterleaveMask(lanes_, values.size()));
+                                  llvm::createInterleaveMask(count, values.size()));
+    if (unit_.Has("avx512vbmi")) samples = CreateFreeze(samples);  // As in `Pick`.
   }
-  Value* address = CreateGEP(samples->getType()->getScalarType(), row, CreateMul(x, getInt64(values.size())));
+  Value* address = CreateGEP(samples->getType()->getScalarType(), row,
+                             CreateMul(x, getInt64(values.size() * count / lanes_)));
   CreateAlignedStore(samples, address, llvm::Align(1));
 }
 
@@ -97,6 +105,10 @@ Value* VectorBuilder::PrefixSums(Value* values) {
   return values;
 }
 
+Value* VectorBuilder::Across(Value* low, Value* high, int by) {
+  return CreateShuffleVector(low, high, llvm::createSequentialMask(by, lanes_, 0));
+}
+
 Value* VectorBuilder::Pick(Value* samples, llvm::ArrayRef<int> picks) {
   // LLVM splits an interleaved load with 16-byte shuffles, which byte permutes beat. The freeze hides the
   // load.
@@ -108,6 +120,9 @@ llvm::Constant* VectorBuilder::ConstantArray(std::span<const int64_t> values, in
   std::string bytes;
   for (const int64_t& value : values) bytes.append(reinterpret_cast<const char*>(&value), bits / 8);
   llvm::Constant* data = llvm::ConstantDataArray::getRaw(bytes, values.size(), getIntNTy(bits));
+  for (llvm::GlobalVariable& earlier : entry_->getModule()->globals()) {
+    if (earlier.getInitializer() == data) return &earlier;
+  }
   return new llvm::GlobalVariable(*entry_->getModule(), data->getType(), /*isConstant=*/true,
                                   llvm::GlobalValue::PrivateLinkage, data);
 }
@@ -133,11 +148,18 @@ Value* VectorBuilder::Fold(int count, Value* start, const std::function<Value*(V
 
 Value* VectorBuilder::Choose(Value* condition, const std::function<Value*()>& rarely,
                              const std::function<Value*()>& otherwise) {
+  return ChooseAll(
+      condition, [&] { return std::vector{rarely()}; }, [&] { return std::vector{otherwise()}; })[0];
+}
+
+std::vector<Value*> VectorBuilder::ChooseAll(Value* condition,
+                                             const std::function<std::vector<Value*>()>& rarely,
+                                             const std::function<std::vector<Value*>()>& otherwise) {
   const auto block = [&] { return llvm::BasicBlock::Create(Context, "", entry_->getParent()); };
   llvm::BasicBlock* arms[] = {block(), block()};
   llvm::BasicBlock* after = block();
   CreateCondBr(condition, arms[0], arms[1], llvm::MDBuilder(Context).createUnlikelyBranchWeights());
-  Value* results[2] = {};
+  std::vector<Value*> results[2];
   for (int arm : {0, 1}) {
     SetInsertPoint(arms[arm]);
     results[arm] = arm == 0 ? rarely() : otherwise();
@@ -145,9 +167,13 @@ Value* VectorBuilder::Choose(Value* condition, const std::function<Value*()>& ra
     CreateBr(after);
   }
   SetInsertPoint(after);
-  llvm::PHINode* result = CreatePHI(results[0]->getType(), 2);
-  for (int arm : {0, 1}) result->addIncoming(results[arm], arms[arm]);
-  return result;
+  std::vector<Value*> chosen;
+  for (size_t i = 0; i < results[0].size(); ++i) {
+    llvm::PHINode* either = CreatePHI(results[0][i]->getType(), 2);
+    for (int arm : {0, 1}) either->addIncoming(results[arm][i], arms[arm]);
+    chosen.push_back(either);
+  }
+  return chosen;
 }
 
 Value* VectorBuilder::Slice(Value* vector, int first, int count) {
@@ -159,15 +185,19 @@ Value* VectorBuilder::MultiplyAdd(Value* a, Value* b, Value* c, Value* d) {
     const auto wide = [&](Value* value) { return CreateSExt(value, Ints(32)); };
     return CreateAdd(CreateMul(wide(a), wide(b)), CreateMul(wide(c), wide(d)));
   }
-  return ProductTerms(CreateShuffleVector(a, c, llvm::createInterleaveMask(lanes_, 2)),
-                      CreateShuffleVector(b, d, llvm::createInterleaveMask(lanes_, 2)));
+  return PairProducts(Interleave(a, c), Interleave(b, d));
+}
+
+Value* VectorBuilder::PairProducts(Value* a, Value* b) {
+  constexpr Intrinsic::ID kOfBytes[] = {Intrinsic::x86_ssse3_pmadd_ub_sw_128, Intrinsic::x86_avx2_pmadd_ub_sw,
+                                        Intrinsic::x86_avx512_pmaddubs_w_512};
+  constexpr Intrinsic::ID kOfShorts[] = {Intrinsic::x86_sse2_pmadd_wd, Intrinsic::x86_avx2_pmadd_wd,
+                                         Intrinsic::x86_avx512_pmaddw_d_512};
+  return ByRegister(BitsOf(a) == 8 ? kOfBytes : kOfShorts, a, b);
 }
 
 Value* VectorBuilder::ProductTerms(Value* a, Value* b) {
-  if (!unit_.x86) return CreateMul(CreateSExt(a, Ints(32)), CreateSExt(b, Ints(32)));
-  constexpr Intrinsic::ID kMultiplyAdd[] = {Intrinsic::x86_sse2_pmadd_wd, Intrinsic::x86_avx2_pmadd_wd,
-                                            Intrinsic::x86_avx512_pmaddw_d_512};
-  return ByRegister(kMultiplyAdd, a, b);
+  return unit_.x86 ? PairProducts(a, b) : CreateMul(CreateSExt(a, Ints(32)), CreateSExt(b, Ints(32)));
 }
 
 Value* VectorBuilder::SumTerms(Value* values, ir::Interval range) {
@@ -194,67 +224,11 @@ Value* VectorBuilder::HighProduct(Value* a, Value* b) {
   return ByRegister(kHigh, a, b);
 }
 
-// 256 bytes sit in four registers, and two permutes choose among them.
-Value* VectorBuilder::PermuteBytes(Value* table, Value* index) {
-  Value* padded = CreateShuffleVector(index, llvm::createSequentialMask(0, lanes_, 64 - lanes_));
-  const auto half = [&](int first) {
-    return Slice(CreateIntrinsic(Intrinsic::x86_avx512_vpermi2var_qi_512, {},
-                                 {LoadSamples(table, getInt64(first), 8, 64), padded,
-                                  LoadSamples(table, getInt64(first + 64), 8, 64)}),
-                 0, lanes_);
-  };
-  Value* low = half(0);
-  return CreateSelect(CreateICmpSLT(index, Splat(0, 8)), half(128), low);
-}
-
-// Each block of the table is asked in turn, and all but one answer 0.
-Value* VectorBuilder::ShuffleBytes(Value* table, Value* index) {
-  Value* halves[] = {Splat(0, 8), Splat(0, 8)};
-  Value* in_half = CreateAnd(index, 127);
-  for (int first = 0; first < 128; first += kBlockBytes) {
-    Value* picks =
-        CreateBinaryIntrinsic(Intrinsic::uadd_sat, CreateXor(in_half, first), Splat(128 - kBlockBytes, 8));
-    for (int half : {0, 1}) {
-      Value* block = LoadSamples(table, getInt64(128 * half + first), 8, kBlockBytes);
-      halves[half] = CreateOr(halves[half],
-                              ShuffleBlocks(llvm::SmallVector<Value*>(lanes_ / kBlockBytes, block), picks));
-    }
-  }
-  return CreateSelect(CreateIsNeg(index), halves[1], halves[0]);
-}
-
-Value* VectorBuilder::LookupBytes(Value* table, Value* index) {
-  index = CreateFreeze(index);
-  if (unit_.Has("avx512vbmi")) return PermuteBytes(table, index);
-  return unit_.x86 && lanes_ >= kBlockBytes ? ShuffleBytes(table, index) : LookupEach(table, index, 8);
-}
-
-Value* VectorBuilder::Lookup(std::span<const int64_t> table, Value* index, int bits) {
-  const int index_bits = table.size() <= 256 ? 8 : 16;
-  std::vector<int64_t> padded(table.begin(), table.end());
-  padded.resize(std::max<size_t>(256, std::bit_ceil(table.size())));
-  llvm::Constant* entries = ConstantArray(padded, bits);
-  index = CreateAnd(CreateFreeze(CreateZExtOrTrunc(index, Ints(index_bits))), padded.size() - 1);
-  return bits == 8 && index_bits == 8 ? LookupBytes(entries, index) : LookupEach(entries, index, bits);
-}
-
-// Scalar loads and stores through the stack beat both gathers and lane inserts.
-Value* VectorBuilder::LookupEach(Value* table, Value* index, int bits) {
-  const int index_bits = BitsOf(index);
-  Value* indices = Spill(index);
-  Value* results = llvm::IRBuilder<>(entry_, entry_->begin()).CreateAlloca(Ints(bits));
-  constexpr int kUnroll = 8;
-  Fold(lanes_ / kUnroll, getInt1(false), [&](Value* unused, Value* group) {
-    for (int i = 0; i < kUnroll; ++i) {
-      Value* lane = CreateAdd(CreateMul(group, getInt64(kUnroll)), getInt64(i));
-      Value* at = CreateZExt(
-          CreateLoad(getIntNTy(index_bits), CreateGEP(getIntNTy(index_bits), indices, lane)), getInt64Ty());
-      CreateStore(CreateLoad(getIntNTy(bits), CreateGEP(getIntNTy(bits), table, at)),
-                  CreateGEP(getIntNTy(bits), results, lane));
-    }
-    return unused;
-  });
-  return CreateLoad(Ints(bits), results);
+Value* VectorBuilder::PermuteRegisters(Value* bytes, Value* picks) {
+  if (bytes->getType() == picks->getType())
+    return CreateIntrinsic(Intrinsic::x86_avx512_permvar_qi_512, {}, {bytes, picks});
+  return CreateIntrinsic(Intrinsic::x86_avx512_vpermi2var_qi_512, {},
+                         {Slice(bytes, 0, 64), picks, Slice(bytes, 64, 64)});
 }
 
 }  // namespace tilewire::cpu

@@ -28,6 +28,12 @@ Value* VectorBuilder::ToFloat(Value* value, Interval range) {
   return is_signed ? CreateSIToFP(value, Floats()) : CreateUIToFP(value, Floats());
 }
 
+Value* VectorBuilder::Exact(llvm::Instruction::BinaryOps op, Value* a, Value* b) {
+  Value* result = CreateBinOp(op, a, b);
+  if (auto* instruction = llvm::dyn_cast<llvm::Instruction>(result)) instruction->setHasAllowContract(true);
+  return result;
+}
+
 Value* VectorBuilder::ToInteger(Value* floats, Interval bounds) {
   if (!kS32.Contains(bounds))
     return Clamp(CreateIntrinsic(Ints(64), Intrinsic::fptosi_sat, {floats}), bounds);
@@ -71,8 +77,10 @@ Value* VectorBuilder::NearestRoot(Value* n, int64_t greatest) {
   Value* convertible = just_over ? CreateBinaryIntrinsic(Intrinsic::umin, n, Splat(INT32_MAX, 32)) : n;
   Value* root = CreateUnaryIntrinsic(Intrinsic::sqrt, ToFloat(convertible, {0, greatest - just_over}));
   // Up to here an f32 root is close enough to be rounded.
-  if (greatest <= 1 << 22)
+  if (greatest <= 1 << 22) {
+    if (unit_.x86) return CreateIntrinsic(Ints(32), Intrinsic::lrint, {root});
     return CreateFPToSI(CreateFAdd(root, llvm::ConstantFP::get(Floats(), 0.5)), Ints(32));
+  }
   // The truncated root is the nearest or one below it.
   Value* guess = CreateFPToSI(root, Ints(32));
   return CreateAdd(guess, CreateZExt(CreateICmpSGT(CreateSub(n, CreateMul(guess, guess)), guess), Ints(32)));

@@ -9,10 +9,14 @@ namespace tilewire::cpu {
 struct VectorUnit {
   std::string name;
   int vector_bytes = 16;
-  bool x86 =
-      false;  // Has x86's own multiply-add. Without it, code is written in portable LLVM operations only.
+  // Has x86's own multiply-adds and saturating packs. Without it, code is written in portable LLVM operations
+  // only.
+  bool x86 = false;
   std::string cpu;  // In LLVM's terms, as are the features.
   std::string features;
+
+  // Otherwise a mask lies in ordinary lanes, and has their width.
+  bool HasMaskRegisters() const { return x86 && vector_bytes > 32; }
 
   bool Has(const std::string& feature) const {
     return (features + ",").find("+" + feature + ",") != std::string::npos;

@@ -123,8 +123,8 @@ class Grouping {
     if (consumer) Merge(group, *consumer);
   }
 
-  // Loops of one level and size that read the same stage share their loads. A running sum down is left out:
-  // it would have to run over the halo rows of its siblings too.
+  // Loops of one level and size that read the same loop go at one pace, and may share their loads. A running
+  // sum down is left out: it would have to run over the halo rows of its siblings too.
   void JoinSiblings() {
     std::map<std::tuple<StageId, int, int, int>, StageId> last_reader;
     for (StageId id = 0; id < size(); ++id) {
@@ -135,7 +135,8 @@ class Grouping {
       if (std::ranges::any_of(ir::ReadsOf(stage.values), sums_down)) continue;
       for (const Use& source : groups_[id].sources) {
         StageId& sibling =
-            last_reader.try_emplace({source.stage, Of(id).level, stage.width, stage.height}, id)
+            last_reader
+                .try_emplace({groups_[source.stage].leader, Of(id).level, stage.width, stage.height}, id)
                 .first->second;
         if (!Merge(Of(id), Of(sibling))) sibling = id;
       }

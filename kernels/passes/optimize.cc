@@ -15,16 +15,16 @@ constexpr ir::Pipeline (*kPasses[])(const ir::Pipeline&) = {
     passes::TabulateCoordinates,  // A table's range is exact, so it comes before they are used.
     passes::ApplyValueRanges,
     passes::ShareStages,  // Drops the copies that would hide a root or a phase from its user.
-    passes::ReplaceAggregates,   passes::ExpandAggregates, passes::SeparateFilters,
+    passes::ReplaceAggregates,   passes::ExpandAggregates, passes::MergeExtremes,  passes::SeparateFilters,
     passes::ShortenWindows,  // Needs the single rows and columns that separation leaves.
-    passes::PropagateMasks,      passes::FoldConstants,    passes::ReduceStrength,  passes::ApplyValueRanges,
+    passes::PropagateMasks,      passes::FoldConstants,    passes::ReduceStrength, passes::ApplyValueRanges,
     passes::SelectRows,  // Once taps without weight are gone.
     passes::ShareStages,
     passes::RemoveDeadCode,  // Before fusion, which counts every reader.
     passes::IsolateBorders,  // After ShareStages, which would undo its copies.
     passes::FuseStages,
-    passes::ShareSubexpressions,  // Across the stages of each loop.
     passes::RemoveDeadCode,       // What was inlined everywhere is not stored.
+    passes::ShareSubexpressions,  // Across the stages of each loop. Last, since renumbering stages undoes it.
 };
 
 std::vector<RowLoop> CollectLoops(const ir::Pipeline& pipeline) {

@@ -26,6 +26,9 @@ ir::Pipeline ShareSubexpressions(const ir::Pipeline& pipeline);
 // The same, and then makes equal stages, and a stage and its copy, one stage.
 ir::Pipeline ShareStages(const ir::Pipeline& pipeline);
 
+// Takes a minimum of minima, or a maximum of maxima, as one over a larger window.
+ir::Pipeline MergeExtremes(const ir::Pipeline& pipeline);
+
 // Splits a window into a pass down and a pass across, where that is less work.
 ir::Pipeline SeparateFilters(const ir::Pipeline& pipeline);
 

@@ -34,7 +34,11 @@ std::optional<Factors> Factorize(const Mask& mask) {
   // The column is made as small as it can be, which keeps the stored pass narrow.
   int64_t common = 0;
   for (int row = 0; row < mask.rows; ++row) common = std::gcd(common, mask.at(pivot_column, row));
-  if (*first < 0) common = -common;
+  // The pass across then adds, if it can.
+  const auto pivots = std::span(mask.weights).subspan(pivot_row * mask.columns, mask.columns);
+  const bool both_signs = std::ranges::any_of(mask.weights, [](int64_t weight) { return weight > 0; }) &&
+                          std::ranges::none_of(pivots, [](int64_t weight) { return weight > 0; });
+  if (*first < 0 && !both_signs) common = -common;
   for (int row = 0; row < mask.rows; ++row)
     factors.down.weights.push_back(mask.at(pivot_column, row) / common);
   for (int column = 0; column < mask.columns; ++column) {

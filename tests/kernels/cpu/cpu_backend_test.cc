@@ -36,7 +36,8 @@ testing::AssertionResult Matches(const graph::VerifiedGraph& graph, Backend& bac
 
 TEST(CpuBackend, RandomGraphsGiveTheInterpretersBitsOnEveryVectorUnit) {
   // Around each vector length, with even sides among them for the subsampled formats.
-  constexpr int kWidths[] = {1, 2, 3, 7, 8, 9, 15, 16, 17, 18, 31, 32, 33, 34, 63, 64, 65, 66, 129, 132};
+  constexpr int kWidths[] = {1,  2,  3,  7,  8,  9,   15,  16,  17,  18,  31,  32, 33,
+                             34, 63, 64, 65, 66, 129, 132, 192, 198, 257, 384, 390};
   constexpr int kHeights[] = {1, 2, 3, 4, 8, 9, 12, 17, 36};
   const std::vector<std::string> units = cpu::HostVectorUnits();
   for (uint32_t seed = 0; seed < Seeds(400); ++seed) {
@@ -53,10 +54,10 @@ TEST(CpuBackend, RandomGraphsGiveTheInterpretersBitsOnEveryVectorUnit) {
 }
 
 TEST(CpuBackend, ExamplesGiveTheInterpretersBitsAtAwkwardSizes) {
-  for (const char* name :
-       {"pseudo_canny", "sobel_edges", "prewitt_edges", "unsharp_mask", "morphology", "motion_mask"}) {
+  for (const char* name : {"pseudo_canny", "sobel_edges", "prewitt_edges", "unsharp_mask", "morphology",
+                           "motion_mask", "harris_response", "raw_to_rgb"}) {
     for (const std::string& unit : cpu::HostVectorUnits()) {
-      for (const auto& [width, height] : {std::pair{2, 2}, {66, 18}, {200, 34}}) {
+      for (const auto& [width, height] : {std::pair{2, 2}, {66, 18}, {398, 34}}) {
         EXPECT_TRUE(Matches(Example(name, width, height), BackendFor(unit), width, 16))
             << name << " on " << unit;
       }

@@ -185,6 +185,29 @@ TEST_F(HandWritten, ShortenedMultipliersGiveTheSameProducts) {
   });
 }
 
+TEST_F(HandWritten, WideIntegersBecomeTheNearestFloatAndNeverMinusZero) {
+  ForEachSeed(40, [&](Random& random) {
+    const Expr a = Noise(random, pipeline_, 22) * (ir::X(kWidth) & 1);
+    const Expr b = Noise(random, pipeline_, 24);
+    const Expr wide =
+        random.Pick<Expr>({a * b, a * b - b * b, a * a + a * b, a * b - (((a + b) * 2621) >> 16) * (a + b),
+                           (a * b) >> 30, (a * b) << 3});
+    AddOutput(Format::kF32, kWidth, kHeight,
+              (ToFloat(wide) / ir::FloatConstant(random.Pick<float>({3, 0, -1}))).bits);
+  });
+}
+
+TEST_F(HandWritten, ComparisonsWithAConstantAreExactAtTheEndsOfEveryLane) {
+  ForEachSeed(60, [&](Random& random) {
+    const int64_t limit =
+        random.Pick<int64_t>({0, 127, 255, INT16_MAX, INT16_MIN, UINT16_MAX}) + random.Between(-1, 1);
+    const Expr near = (pipeline_.Read({}) & 3) + (limit - 2);
+    const Expr value =
+        Select(ir::X(kWidth) & 1, near, Noise(random, pipeline_, random.Pick<int>({8, 16, 24})));
+    AddOutput(Format::kU8, kWidth, kHeight, Less(limit, value) + 2 * Less(value, limit));
+  });
+}
+
 TEST_F(HandWritten, FloatsGiveTheSameBitsEverywhere) {
   ForEachSeed(60, [&](Random& random) {
     const Float value = RandomFloat(random, pipeline_, 3);

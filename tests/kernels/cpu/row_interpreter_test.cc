@@ -46,12 +46,12 @@ TEST(RowInterpreter, GivesTheReferencesBitsForTheExamples) {
 TEST(LazyExecutable, OnlyASmallFrameThatIsNotInTheCacheGoesUncompiled) {
   const auto backend = cpu::MakeCpuBackend().value();
   const auto kernel = [](int side) { return graph::BuildProgram(Example("morphology", side, side)).kernel; };
-  ASSERT_TRUE(backend->CompileLazily(kernel(128)).ok());
+  ASSERT_TRUE(backend->CompileLazily(kernel(192)).ok());
   EXPECT_EQ(backend->cache_stats().misses, 0);
   ASSERT_TRUE(backend->CompileLazily(kernel(16'000)).ok());
   const cpu::CacheStats large = backend->cache_stats();
   EXPECT_GT(large.misses, 0);
-  ASSERT_TRUE(backend->CompileLazily(kernel(128)).ok());
+  ASSERT_TRUE(backend->CompileLazily(kernel(192)).ok());
   EXPECT_GT(backend->cache_stats().hits, large.hits);
 }
 

@@ -45,9 +45,9 @@ TEST(Passes, EachKeepsEveryBitOfRandomGraphs) {
     std::vector<ir::Pipeline> versions = {Optimize(lowered).pipeline};
     for (const auto pass :
          {passes::RemoveDeadCode, passes::FoldConstants, passes::ApplyValueRanges, passes::ShareStages,
-          passes::SeparateFilters, passes::ShortenWindows, passes::PropagateMasks, passes::ReplaceAggregates,
-          passes::ExpandAggregates, passes::ReduceStrength, passes::SelectRows, passes::IsolateBorders,
-          passes::FuseStages}) {
+          passes::MergeExtremes, passes::SeparateFilters, passes::ShortenWindows, passes::PropagateMasks,
+          passes::ReplaceAggregates, passes::ExpandAggregates, passes::ReduceStrength, passes::SelectRows,
+          passes::IsolateBorders, passes::FuseStages}) {
       versions.push_back(pass(versions.size() % 2 ? lowered : versions.back()));
     }
     for (size_t i = 0; i < versions.size(); ++i) {
@@ -73,6 +73,24 @@ TEST(Passes, AShrunkLetterboxUnpacksOnlyTheRowsThatItTakesAndKeepsFew) {
       1920, 1080));
   for (const RowLoop& loop : program.kernel.loops) EXPECT_LE(loop.height, 400);
   EXPECT_LT(program.summary.line_buffer_bytes, 64 << 10);
+}
+
+TEST(Passes, ExtremesMergeOnlyWhereNothingElseSeesTheFirst) {
+  const auto merges = [](const std::string& nodes) {
+    const graph::VerifiedGraph graph =
+        VerifiedText("{inputs: [{name: a, format: u8}], outputs: [out], nodes: [" + nodes + "]}", 9, 7);
+    const graph::Program program = graph::BuildProgram(graph);
+    EXPECT_TRUE(
+        MatchesReference(graph::Lower(graph), program.kernel, BackendFor(), RandomInputs(graph, 1), 3))
+        << nodes;
+    return testing::Value(program.summary.rewrites, Contains(HasSubstr("one larger")));
+  };
+  const std::string first = "{op: window_min, inputs: [a], outputs: [b], params: {width: 4, height: 2}},";
+  EXPECT_TRUE(merges(first + "{op: erode_3x3, inputs: [b], outputs: [out]}"));
+  EXPECT_FALSE(merges(first + "{op: dilate_3x3, inputs: [b], outputs: [out]}"));
+  EXPECT_FALSE(merges(first + "{op: erode_3x3, inputs: [b], outputs: [out], border: constant}"));
+  EXPECT_FALSE(merges(
+      first + "{op: erode_3x3, inputs: [b], outputs: [c]}, {op: xor, inputs: [b, c], outputs: [out]}"));
 }
 
 TEST(Passes, AThresholdedMagnitudeTakesNoRoot) {
