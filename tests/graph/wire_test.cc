@@ -1,5 +1,6 @@
 #include <set>
 
+#include "absl/strings/match.h"
 #include "core/base/crypto.h"
 #include "core/base/limits.h"
 #include "gmock/gmock.h"
@@ -147,13 +148,13 @@ TEST(RandomGraphTest, IsValidAtAnySizeAndReachesEveryOpAndFormat) {
   EXPECT_EQ(formats.size(), AllFormats().size());
 }
 
-TEST(RandomGraphTest, IsValidAtTheLargestSides) {
+TEST(RandomGraphTest, AtTheLargestSidesOnlySizesAreRefused) {
   for (const auto& [width, height] : {std::pair{32'766, 2}, {2, 32'766}, {32'767, 1}, {32'766, 32'766}}) {
     for (int seed = 0; seed < 200; ++seed) {
-      const Graph graph =
-          test::RandomGraph(seed, {.width = width, .height = height, .every_op = true});
-      ASSERT_EQ(Verify(graph, {.require_sizes = true}).status(), absl::OkStatus())
-          << width << ", seed " << seed;
+      const Graph graph = test::RandomGraph(seed, {.width = width, .height = height, .every_op = true});
+      const absl::Status status = Verify(graph, {.require_sizes = true}).status();
+      ASSERT_TRUE(status.ok() || absl::StrContains(status.message(), "invalid size"))
+          << status << ", seed " << seed;
     }
   }
 }

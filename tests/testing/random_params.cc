@@ -40,7 +40,7 @@ class ParamMaker {
  private:
   // These ops' parameters depend on each other, and on the input.
   void SuitCamera(ops::Params& params) {
-    const auto side = [&](int64_t like) { return 2 * random_.Between(2, like + 2); };
+    const auto side = [&](int64_t like) { return 2 * random_.Between(2, std::min<int64_t>(like + 2, 4096)); };
     const auto gains = [&] { return ops::RealList{Gain(), Gain(), Gain()}; };
     if (op_.name == "demosaic") {
       params["bits"] = input_.format == Format::kU8 ? 8 : random_.Between(8, 12);
@@ -86,8 +86,10 @@ class ParamMaker {
   }
 
   int64_t Int(const ops::ParamDef& param) {
-    if (op_.group == "geometry")
-      return random_.Between(1, 2 * (param.name == "width" ? input_.width : input_.height));
+    if (op_.group == "geometry") {
+      const int twice = 2 * (param.name == "width" ? input_.width : input_.height);
+      return random_.Between(1, std::min<int64_t>(twice, static_cast<int64_t>(param.max)));
+    }
     if (param.name == "levels" || op_.group == "motion")
       return static_cast<int64_t>(param.min) + random_.Between(0, 3);
     if (param.name == "capacity") return random_.Between(1, 40);
