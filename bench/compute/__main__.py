@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterable
@@ -77,6 +78,8 @@ def race(options: argparse.Namespace, say: Callable[[str], None]) -> dict[str, l
 
 def main() -> int:
     options = parse_arguments()
+    # Without these, a peer that allocates for each frame can pay for fresh pages every time.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(32 << 20), MALLOC_TRIM_THRESHOLD_=str(1 << 30))
     lines = []
 
     def say(text: str) -> None:

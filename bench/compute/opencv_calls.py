@@ -46,12 +46,19 @@ def for_each_blur(calls: str, run: Callable[..., Any]) -> Sequences:
 
 def pseudo_canny(size: Size, out: Array) -> Sequences:
     luma, blurred = buffers(2, out.shape)
+    gx, gy = buffers(2, out.shape, "int16")
 
     def run(blur: Callable[..., Any], rgb: Array) -> None:
         blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, luma), blurred)
         cv2.Canny(blurred, 100, 200, out, 3, True)
 
-    return for_each_blur("cvtColor, {}, Canny", run)
+    def from_gradient(blur: Callable[..., Any], rgb: Array) -> None:
+        spatial_gradient(blur(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, luma), blurred), gx, gy)
+        cv2.Canny(gx, gy, 100, 200, out, True)
+
+    return for_each_blur("cvtColor, {}, Canny", run) | for_each_blur(
+        "cvtColor, {}, spatialGradient, Canny", from_gradient
+    )
 
 
 def edges(gradients: dict[str, tuple[str, Callable[[Array, Array, Array], Any]]], out: Array) -> Sequences:
@@ -242,9 +249,10 @@ def nv12_to_tensor(size: Size, out: Array) -> Sequences:
             scale(plane, to)
 
     shrinks = {"cvtColor, resize": convert_first, "resize each plane, cvtColor": shrink_first}
-    # Python has no `convertTo`. `normalize` ends in one, after a quick pass over a small plane.
+    # Python has no `convertTo`. `normalize` ends in one, after two quick passes over a small plane.
     scales = {
         "LUT": lambda plane, to: cv2.LUT(plane, levels, to),
+        "multiply": lambda plane, to: cv2.multiply(plane, TENSOR_SCALE, to, dtype=cv2.CV_32F),
         "convertTo": lambda plane, to: cv2.normalize(
             plane, to, TENSOR_SCALE * cv2.norm(plane, cv2.NORM_INF), 0, cv2.NORM_INF, cv2.CV_32F
         ),

@@ -81,7 +81,7 @@ def means_lines(rows: list[Row], with_targets: bool) -> str:
 
     means = mean_ratios(rows)
     lines = [ratios_line("Geometric mean", {column: f"{mean:.2f}×" for column, mean in means.items()})]
-    if with_targets:
+    if with_targets and not any(runner.fault for row in rows for runner in row.runners):
         verdicts = {
             column: f"{target}×, {'met' if means[column] >= target else '**missed**'}"
             for column, target in TARGETS.items()

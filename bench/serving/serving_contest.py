@@ -101,14 +101,14 @@ class Entrant:
     def play(self, in_flight: int, *, timed: bool = True) -> None:
         """Memory is watched only in turns that are not timed, since that slows them."""
         with self._running():
-            before = self._family.cpu_seconds()
-            self._say(f"{TURN_SECONDS} {in_flight}")
-            while (
-                not timed and self._family.intact() and not select.select([self._connection], [], [], 0.02)[0]
-            ):
-                inputs = self._work.ring * self._work.pictures[0].nbytes
-                self.peak_bytes = max(self.peak_bytes, self._family.memory_bytes() - inputs)
-            last, seconds, *latencies = map(float, self._line.readline().split())
+            answer = b"lost\n"
+            while answer == b"lost\n":
+                before = self._family.cpu_seconds()
+                self._say(f"{TURN_SECONDS} {in_flight}")
+                if not timed:
+                    self._watch_memory()
+                answer = self._line.readline()
+            last, seconds, *latencies = map(float, answer.split())
             if timed:
                 self.turns[in_flight].append(Turn(latencies, seconds, self._family.cpu_seconds() - before))
             self._say("")
@@ -120,6 +120,11 @@ class Entrant:
     @property
     def rate(self) -> float:
         return statistics.median(turn.rate for turn in self.best_turns())
+
+    def _watch_memory(self) -> None:
+        inputs = self._work.ring * self._work.pictures[0].nbytes
+        while self._family.intact() and not select.select([self._connection], [], [], 0.02)[0]:
+            self.peak_bytes = max(self.peak_bytes, self._family.memory_bytes() - inputs)
 
     def _say(self, words: str) -> None:
         self._line.write(f"{words}\n".encode())
@@ -163,6 +168,8 @@ def print_head(chosen: list[Contender]) -> None:
         f"1080p, one compute thread. Latency is of a frame at a time, and the rate the better of that and "
         f"{IN_FLIGHT} in flight. CPU and memory are of all processes, the client included. The targets are "
         f"{TARGETS[ONE_HOST]}× on one host and {TARGETS[NETWORK]}× over the network, which is loopback TCP. "
+        "A ratio holds the kernel's speed as well as the transport's. For `pseudo_canny` the peers run "
+        "OpenCV's `Canny`, as in `bench/run compute`. "
         f"Peers in Python use {', '.join(versions)}.\n"
     )
     if (

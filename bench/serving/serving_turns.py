@@ -1,7 +1,6 @@
 """A Python client's side of the contest. turns.h describes what it is asked."""
 
 import collections
-import contextlib
 import itertools
 import socket
 import time
@@ -25,7 +24,7 @@ def as_image(data: Any) -> Pixels:
 
 
 class FrameLost(Exception):
-    """No result will come. The turn starts again, so that the wait does not count against the contender."""
+    """No result will come. The turn is played again, so that it does not count against the contender."""
 
 
 def take_turns(referee: str, send: Callable[[Pixels], Ticket], receive: Callable[[Ticket], Pixels]) -> None:
@@ -53,10 +52,12 @@ def take_turns(referee: str, send: Callable[[Pixels], Ticket], receive: Callable
         ring = [as_image(line.read(size)).copy() for _ in range(count)]
         indices = itertools.cycle(range(count))
         while words := line.readline().split():
-            answer = None
-            while answer is None:
-                with contextlib.suppress(FrameLost):
-                    answer, output = play(float(words[0]), int(words[1]))
+            try:
+                answer, output = play(float(words[0]), int(words[1]))
+            except FrameLost:
+                line.write(b"lost\n")
+                line.flush()
+                continue
             line.write(f"{' '.join(map(str, answer))}\n".encode())
             line.flush()
             line.readline()

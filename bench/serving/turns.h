@@ -1,6 +1,7 @@
 // A client's side of the contest. On stdin the referee gives "COUNT BYTES" and that many frames. Then it asks
 // for turns with "SECONDS IN_FLIGHT". The answer is a line with the last frame's index, the seconds in all
 // and those of each frame. After one more line from the referee, the last output follows.
+// The answer "lost" asks for the turn again.
 #pragma once
 
 #include <cstddef>

@@ -19,7 +19,7 @@
 namespace tilewire::cpu {
 namespace {
 
-// Caches single loops, so graphs that have a step in common share its code, at every image size.
+// Caches single loops, so graphs that have a step in common often share its code, at most image sizes.
 class CachingCompiler {
  public:
   CachingCompiler(std::shared_ptr<Jit> jit, size_t max_cache_bytes)

@@ -106,8 +106,7 @@ class CpuExecutable : public Executable {
   [[gnu::always_inline]] static void RunRow(const Loop& loop, RowCursor::State& state, const Pass& pass,
                                             int count = 1) {
     for (const Want& want : loop.wants) {
-      const int y = state.pending.begin;
-      const int row = want.rows.shift() ? y + want.rows.offset : static_cast<int>(want.rows(y));
+      const int row = RowAt(want.rows, state.pending.begin);
       const std::byte* ahead =
           pass.frame.inputs[want.image].Row(want.plane, std::clamp(row, 0, want.height - 1));
       *reinterpret_cast<int64_t*>(pass.scratch + want.slot) =

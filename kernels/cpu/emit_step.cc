@@ -335,7 +335,7 @@ class StepEmitter {
     if (known(expr)) return values_.at({expr.get(), kDoubles});
     const bool adds_known = (expr.Is(Op::kAdd) || expr.Is(Op::kSub)) && kS32.Contains(expr->range) &&
                             std::ranges::all_of(expr->operands, [&](const Expr& e) {
-                              return known(e) && kS32.Contains(e->range);
+                              return known(e) && kS32.Contains(e->range) && !MayBeNegativeZero(e);
                             });
     Value* doubles = nullptr;
     if (!IsExactInDoubles(expr) && !adds_known) {

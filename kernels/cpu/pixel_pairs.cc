@@ -12,6 +12,8 @@ namespace {
 using ir::Expr;
 using ir::Op;
 
+constexpr size_t kMostOperations = 400;  // The code doubles, and the search for equal nodes is quadratic.
+
 bool Doubles(const Expr& expr) {
   return expr.Is(Op::kRead) && IsRegular(expr->access.x) && expr->access.x.divisor == 2;
 }
@@ -29,7 +31,7 @@ bool CanSplit(const ir::Pipeline& pipeline, const Expr& expr) {
 std::vector<Expr> SplitIntoPairs(const ir::Pipeline& pipeline, const RowLoop& loop,
                                  const std::vector<Expr>& own) {
   const std::vector<Expr> exprs = ir::PostOrder(own);
-  if (std::ranges::none_of(exprs, Doubles) ||
+  if (exprs.size() > kMostOperations || std::ranges::none_of(exprs, Doubles) ||
       !std::ranges::all_of(exprs, [&](const Expr& expr) { return CanSplit(pipeline, expr); }) ||
       std::ranges::any_of(loop.stages,
                           [&](ir::StageId id) { return pipeline.stages[id].fold.has_value(); })) {

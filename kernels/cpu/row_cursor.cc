@@ -52,13 +52,14 @@ std::byte* RowCursor::Storage::RingRow(std::byte* scratch, uint64_t row) const {
 }
 
 RowCursor::Stride RowCursor::Storage::RingStride(std::byte* scratch, int64_t rows) const {
+  if (rows == 0) return {};  // It may be a row of border, which is in no ring.
   const auto lap = static_cast<ptrdiff_t>(ring_rows * row_bytes);
   return {static_cast<ptrdiff_t>(rows % ring_rows * row_bytes), lap,
           reinterpret_cast<uintptr_t>(scratch + offset) + lap};
 }
 
 std::byte* RowCursor::Source::Row(int at, const Pass& pass) const {
-  const int wanted = y.shift() ? at + y.offset : static_cast<int>(y(at));
+  const int wanted = RowAt(y, at);
   const int row = std::clamp(wanted, 0, height - 1);
   if (row != wanted && border_row) return border_row;
   if (!in_frame) return RingRow(pass.scratch, row);

@@ -28,6 +28,11 @@ class ScratchLayout {
   std::map<std::tuple<int64_t, int, int>, std::vector<std::byte>> border_rows_;  // Only read once built.
 };
 
+// As `map(y)`, which divides even by 1.
+inline int RowAt(const ir::IndexMap& map, int y) {
+  return static_cast<int>(map.divisor == 1 ? int64_t{map.scale} * y + map.offset : map(y));
+}
+
 // One call of `Executable::Run`.
 struct Pass {
   const FrameArgs& frame;
@@ -72,7 +77,9 @@ class RowCursor {
 #pragma GCC unroll 1
     for (size_t i = 0, count = moving_; i < count; ++i) {
       std::byte* next = pointers[i] + strides[i].step;
-      pointers[i] = reinterpret_cast<uintptr_t>(next) >= strides[i].end ? next - strides[i].lap : next;
+      // A mask, since the compiler would make a branch of a choice.
+      const ptrdiff_t is_past = -static_cast<ptrdiff_t>(reinterpret_cast<uintptr_t>(next) >= strides[i].end);
+      pointers[i] = next - (is_past & strides[i].lap);
     }
   }
 

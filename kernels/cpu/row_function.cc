@@ -108,8 +108,8 @@ std::string RowSignature::CanonicalText() const {
                     absl::StrJoin(expr->mask.weights, ","), " rows");
     for (int dy = 0; dy < SourceRows(expr); ++dy) absl::StrAppend(&text, " ", SourceIndex(*expr.get(), dy));
     if (!IsRegular(x)) absl::StrAppend(&text, " width ", width_);
-    if (!expr.Is(ir::Op::kGather)) continue;
-    absl::StrAppend(&text, " y ", expr->access.y.offset);
+    if (expr.Is(ir::Op::kRead)) continue;
+    if (expr.Is(ir::Op::kGather)) absl::StrAppend(&text, " y ", expr->access.y.offset);
     if (expr->access.border) absl::StrAppend(&text, " border ", *expr->access.border);
   }
   for (const Source& source : sources_) {

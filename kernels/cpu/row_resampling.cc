@@ -40,7 +40,7 @@ Value* RowReader::Permuted(const Expr& read, int lane_bytes) {
   ir::IndexMap right = left;
   for (const Expr& other : signature_.exprs()) {
     const ir::IndexMap& x = other->access.x;
-    if (!other.Is(ir::Op::kRead) || other->access.stage != read->access.stage || x.scale != left.scale ||
+    if (!other.Is(ir::Op::kRead) || Row(other) != Row(read) || x.scale != left.scale ||
         x.divisor != left.divisor)
       continue;
     left = std::min(left, x);

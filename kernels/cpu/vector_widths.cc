@@ -97,12 +97,13 @@ Value* VectorBuilder::ZipBytes(Value* even, Value* odd) {
 Value* VectorBuilder::ResizeMask(Value* mask, int from, int bits) {
   if (from == bits || !unit_.x86 || std::max(from, bits) > 32) return mask;
   if (unit_.HasMaskRegisters() && !(blocked_ && std::max(from, bits) == 32)) return mask;
+  if (bits > from && !(bits == 32 && blocked_)) return mask;
   Value* ones = CreateSExt(mask, Ints(from));
   if (bits == 32 && blocked_) {
     ones = CreateSExt(ones, Ints(16));
     return CreateIsNeg(CreateBitCast(Interleave(ones, ones), Ints(32)));
   }
-  return bits > from ? mask : CreateIsNeg(Resize(ones, {-1, 0}, bits));
+  return CreateIsNeg(Resize(ones, {-1, 0}, bits));
 }
 
 }  // namespace tilewire::cpu

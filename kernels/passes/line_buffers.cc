@@ -93,16 +93,15 @@ void PlanColumns(const FusedKernel& kernel, LineBufferPlan& plan) {
     plan.buffers[id].columns = {0, pipeline.stages[id].width - 1};
     last_touched.push_back(RoundUp(pipeline.stages[id].width, kMaxLanes) - 1);
   }
-  for (const RowLoop& loop : kernel.loops) {
-    for (const ir::Expr& read : ir::ReadsOf(loop.values)) {
+  for (const ir::Stage& reader : pipeline.stages) {
+    for (const ir::Expr& read : ir::ReadsOf(reader.values)) {
       if (read.Is(ir::Op::kGather)) continue;
       const ir::Access& access = read->access;
       LineBuffer& buffer = plan.buffers[access.stage];
       if (access.border) buffer.range = Union(buffer.range, {*access.border, *access.border});
-      if (ReadsPastSides(pipeline, *read.get(), pipeline.stages[loop.stages[0]]))
-        buffer.side_border = access.border;
-      buffer.columns = Union(buffer.columns, ColumnsRead(*read.get(), loop.width));
-      const auto rounded_width = static_cast<int>(RoundUp(loop.width, IsRegular(access.x) ? kMaxLanes : 1));
+      if (ReadsPastSides(pipeline, *read.get(), reader)) buffer.side_border = access.border;
+      buffer.columns = Union(buffer.columns, ColumnsRead(*read.get(), reader.width));
+      const auto rounded_width = static_cast<int>(RoundUp(reader.width, IsRegular(access.x) ? kMaxLanes : 1));
       last_touched[access.stage] =
           std::max(last_touched[access.stage], ColumnsRead(*read.get(), rounded_width).hi);
     }

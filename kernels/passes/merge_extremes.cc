@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "kernels/ir/rewriter.h"
 #include "kernels/ir/walk.h"
 #include "kernels/passes/passes.h"
@@ -6,6 +8,8 @@ namespace tilewire::passes {
 namespace {
 
 using ir::Expr;
+
+constexpr int kLongestSide = 255;  // As for an op's own window.
 
 // A minimum or a maximum over a whole rectangle that holds the pixel itself. With replicated edges, two in a
 // row then reach exactly the pixels that one larger does.
@@ -22,7 +26,6 @@ bool SameSize(const ir::Stage& a, const ir::Stage& b) { return a.width == b.widt
 
 }  // namespace
 
-// No stage is added or dropped, so their numbers stay.
 ir::Pipeline MergeExtremes(const ir::Pipeline& pipeline) {
   std::vector<int> readers(pipeline.stages.size());
   const std::vector<bool> live = LiveStages(pipeline);
@@ -30,6 +33,7 @@ ir::Pipeline MergeExtremes(const ir::Pipeline& pipeline) {
     if (!live[id]) continue;
     for (const Expr& read : ir::ReadsOf(pipeline.stages[id].values)) ++readers[read->access.stage];
   }
+  // The rewriter adds and drops no stage, so their numbers stay.
   const auto merge = [&](ir::Rewriter& rewriter, const Expr& outer) {
     if (!IsPlainExtreme(outer)) return outer;
     const ir::StageId id = outer->access.stage;
@@ -41,13 +45,15 @@ ir::Pipeline MergeExtremes(const ir::Pipeline& pipeline) {
         !SameSize(middle, rewriter.pipeline().stages[inner->access.stage])) {
       return outer;
     }
+    const ir::Mask both{inner->mask.columns + outer->mask.columns - 1,
+                        inner->mask.rows + outer->mask.rows - 1};
+    if (std::max(both.columns, both.rows) > kLongestSide) return outer;
     rewriter.Inline(rewriter.pipeline().Read({.stage = id}));
     rewriter.Remark("takes two windows as one larger");
     return rewriter.pipeline().Window(
-        outer->reduction, inner->access.Shifted(outer->access.x.offset, outer->access.y.offset),
-        {inner->mask.columns + outer->mask.columns - 1, inner->mask.rows + outer->mask.rows - 1});
+        outer->reduction, inner->access.Shifted(outer->access.x.offset, outer->access.y.offset), both);
   };
-  return ir::Rewriter::Run(pipeline, {.rule = merge});
+  return RemoveDeadCode(ir::Rewriter::Run(pipeline, {.rule = merge}));
 }
 
 }  // namespace tilewire::passes

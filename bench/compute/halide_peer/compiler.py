@@ -1,11 +1,13 @@
 """Compiles a variant ahead of time, for one size, into a library that is kept until its sources change."""
 
 import inspect
+import io
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from itertools import accumulate
 from operator import mul
 from pathlib import Path
@@ -18,6 +20,7 @@ from compute.contenders import PEERS, digest
 from compute.halide_peer import filters, harris, laplacian, raw, stages, tensor
 from compute.pipelines import Array, Pipeline, Shape, Size
 
+# Adams2019 took up to minutes to compile, and at least twice the time of a hand schedule to run.
 AUTO_SCHEDULERS = ("Mullapudi2016",)
 # The algorithm, and the sets of choices that its hand schedule is tried with.
 ALGORITHMS: dict[str, tuple[Callable[[stages.Stages], None], list[str]]] = {
@@ -36,9 +39,8 @@ ENTRY = "run_pipeline"
 
 
 def variants_of(pipeline: Pipeline) -> list[str]:
-    return [f"by hand, {choices}".rstrip(", ") for choices in ALGORITHMS[pipeline.name][1]] + list(
-        AUTO_SCHEDULERS
-    )
+    by_hand = [f"by hand, {choices}".rstrip(", ") for choices in ALGORITHMS[pipeline.name][1]]
+    return [*by_hand, *(f"{variant}, prefetch" for variant in by_hand), *AUTO_SCHEDULERS]
 
 
 def library(name: str, sources: list[Any], emit: Callable[[str], None]) -> Path:
@@ -53,7 +55,8 @@ def library(name: str, sources: list[Any], emit: Callable[[str], None]) -> Path:
         path.parent.mkdir(exist_ok=True)
         for stale in path.parent.glob(path.name.replace(key, "?" * len(key))):
             stale.unlink()
-        with tempfile.TemporaryDirectory(dir=path.parent) as work:
+        # Halide warns on stdout, which belongs to the referee, of each prefetch that it finds nothing for.
+        with tempfile.TemporaryDirectory(dir=path.parent) as work, redirect_stdout(io.StringIO()):
             emit(f"{work}/code.o")
             subprocess.run(["g++", "-shared", f"{work}/code.o", "-o", f"{work}/code.so"], check=True)
             os.rename(f"{work}/code.so", path)

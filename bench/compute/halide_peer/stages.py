@@ -14,6 +14,7 @@ Image = Callable[[Expr, Expr], Expr]
 x, y, c, phase = (hl.Var(name) for name in ("x", "y", "c", "phase"))
 STRIPS = 2  # One for each thread. A single thread hardly notices the second.
 SPARE_ROWS = 32
+AHEAD_ROWS = 3
 TARGET = hl.get_host_target()
 VECTOR_BYTES = TARGET.natural_vector_size(hl.UInt(8))
 
@@ -70,6 +71,10 @@ class ByHand(Stages):
         if period > 1:
             stage.split(along, along, phase, period).unroll(phase)
         stage.vectorize(along, lanes or self.lanes)
+        if "prefetch" in self.choices:  # It does nothing in a stage that does not read the source.
+            # Unless it is named, the image is taken for a Func, and nothing is fetched.
+            where = {"image": self.source, "at": along, "from": y, "offset": AHEAD_ROWS}
+            stage.prefetch(**where, strategy=hl.PrefetchBoundStrategy.NonFaulting)
 
     def lines(self, value: Image, size: Size | None = None, reach: int = 0, **hints: Any) -> Image:
         width, height = size or self.size

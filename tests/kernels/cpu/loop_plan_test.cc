@@ -71,6 +71,21 @@ TEST(Feeders, KeepEveryBorderAtAnyWidthAndReach) {
   }
 }
 
+TEST(Feeders, OneOfHalfTheWidthLeavesItsSourcesBorderAlone) {
+  constexpr int kWidth = 192;
+  ir::Pipeline pipeline = OverBytes(kWidth);
+  const auto stage = [&](const Expr& value) {
+    return pipeline.Add({.width = kWidth, .height = kHeight, .values = {value}});
+  };
+  const ir::StageId source = stage(pipeline.Read({}) ^ 85);
+  const ir::StageId beside =
+      stage(pipeline.Read({source, {1, -1}, {1, 1}, 0}) + pipeline.Read({source, {1, 1}, {}, 0}));
+  const ir::StageId down = stage(pipeline.Read({source, {}, {1, -1}}) + pipeline.Read({beside, {}, {1, 1}}));
+  EXPECT_TRUE(Matches(pipeline, Format::kS16, 2 * kWidth,
+                      pipeline.Read({down, {1, -1, 2}}) + pipeline.Read({down, {1, 2, 2}}), 0));
+  EXPECT_EQ(cpu::LoopPlan(Optimize(pipeline)).signatures.back().feeds().size(), 1);
+}
+
 TEST(Fetches, CoverEachByteOfAnInputsRowOnceAndGoToHeavierLoops) {
   const cpu::LoopPlan plan = PlanOf("pseudo_canny", 1920);
   ASSERT_EQ(plan.fetches.size(), 3);

@@ -93,6 +93,19 @@ TEST(Passes, ExtremesMergeOnlyWhereNothingElseSeesTheFirst) {
       first + "{op: erode_3x3, inputs: [b], outputs: [c]}, {op: xor, inputs: [b, c], outputs: [out]}"));
 }
 
+TEST(Passes, AChainOfWideExtremesStaysWithinTheWidestWindow) {
+  std::string nodes = "{op: not, inputs: [a], outputs: [v0]},";
+  for (int i = 0; i < 200; ++i)
+    absl::StrAppendFormat(
+        &nodes, "{op: window_min, inputs: [v%d], outputs: [v%d], params: {width: 255, height: 255}},", i,
+        i + 1);
+  const ir::Pipeline lowered = graph::Lower(
+      VerifiedText("{inputs: [{name: a, format: u8}], outputs: [v200], nodes: [" + nodes + "]}", 8, 8));
+  for (const ir::Stage& stage : passes::MergeExtremes(lowered).stages) {
+    for (const ir::Expr& read : ir::ReadsOf(stage.values)) EXPECT_LE(read->mask.columns, 255);
+  }
+}
+
 TEST(Passes, AThresholdedMagnitudeTakesNoRoot) {
   EXPECT_EQ(Count(graph::BuildProgram(Example("prewitt_edges", 640, 480)).kernel, Op::kRoot), 0);
 }
