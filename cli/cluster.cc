@@ -67,7 +67,7 @@ Flags ClusterFlags::DeclarePlacement() {
   const Flags placement = {
       {"--replicas", &replicas, "N", "Deal whole frames to N copies of the graph", false, 1, kMaxCopies},
       {"--bands", &bands, "N", "Cut each frame into N bands, on a worker each", false, 1, kMaxCopies},
-      {"--policy", &policy, "NAME", std::string(kPolicyHelp) + " (default: the coordinator's)"},
+      {"--policy", &policy, "NAME", PolicyHelp() + " (default: the coordinator's)"},
       {"--objective", &objective, "WHAT", "What the plan minimises: latency, load or energy"},
   };
   return Join({DeclareTarget(), placement});

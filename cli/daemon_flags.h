@@ -6,7 +6,9 @@
 #include "cli/command_line.h"
 #include "core/base/names.h"
 #include "core/telemetry/log.h"
+#include "graph/fault_list.h"
 #include "server/coordinator.h"
+#include "server/planner/policy.h"
 
 namespace tilewire::cli {
 
@@ -19,11 +21,11 @@ inline Flags MetricsFlags(std::string* listen) {
   return {{"--metrics-listen", listen, "ADDR", "Serve Prometheus metrics at this HOST:PORT (default: none)"}};
 }
 
-inline constexpr char kPolicyHelp[] = "latency, priority, predictive, round_robin or least_loaded";
+inline std::string PolicyHelp() { return graph::OneOf(planner::PolicyNames()); }
 
 inline Flags PlanningFlags(server::CoordinatorOptions& options) {
   return {
-      {"--policy", &options.policy, "NAME", std::string(kPolicyHelp) + " (default: latency)"},
+      {"--policy", &options.policy, "NAME", PolicyHelp() + " (default: latency)"},
       {"--require-protected", &options.require_protected, "",
        "Give guarantees only on workers that other programs cannot hold up"},
       {.names = "--margin",

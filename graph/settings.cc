@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/names.h"
+#include "graph/target_names.h"
 #include "graph/wiring.h"
 
 namespace tilewire::graph {
@@ -72,7 +73,7 @@ void CheckNodeSettings(const Graph& graph, const Node& node, const Place& place,
   verified.constant_border = border.size() <= kMaxNameBytes && SameName(border, "constant");
   if (verified.constant_border) verified.border_value = node.border_value.value_or(graph.border_value);
 
-  verified.target = CheckChoice(node.target, {"cpu", "cuda", "dsp", "fpga"}, "UNKNOWN_TARGET",
+  verified.target = CheckChoice(node.target, TargetNames(), "UNKNOWN_TARGET",
                                 KeyPlace(place, node.key_lines, "target"), faults);
   if (!node.worker.empty()) {
     CheckName(node.worker, "a worker's name", KeyPlace(place, node.key_lines, "worker"), faults);

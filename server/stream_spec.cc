@@ -10,6 +10,7 @@
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
+#include "graph/target_names.h"
 #include "server/colour_tags.h"
 
 namespace tilewire::server {
@@ -78,7 +79,7 @@ absl::Status ReadService(const v1::StreamSpec& spec, planner::Request& request) 
 }
 
 absl::Status ReadShape(const v1::StreamSpec& spec, planner::Request& request) {
-  TW_ASSIGN_OR_RETURN(request.target, OneOf("target", spec.target(), {"cpu", "cuda", "dsp", "fpga"}));
+  TW_ASSIGN_OR_RETURN(request.target, OneOf("target", spec.target(), graph::TargetNames()));
   TW_ASSIGN_OR_RETURN(request.replicas, Count("replicas", spec.replicas(), 0));
   TW_ASSIGN_OR_RETURN(request.bands, Count("bands", spec.bands(), 0));
   TW_ASSIGN_OR_RETURN(request.cameras, Count("cameras", spec.cameras(), 1, kMaxCameras));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "cli/child.h"
@@ -12,6 +13,8 @@
 #include "cli/plugin_flags.h"
 #include "cli/signals.h"
 #include "core/base/status_macros.h"
+#include "graph/target_names.h"
+#include "graph/targets/targets.h"
 #include "worker/host.h"
 
 namespace tilewire::cli {
@@ -175,6 +178,17 @@ class LocalCluster {
       workers_;  // They stop first, to drain while the server is there.
 };
 
+// A flag for each simulated target, such as --dsp.
+Flags SimulatedFlags(std::map<std::string, int>& counts) {
+  Flags flags;
+  for (const std::string& target : graph::TargetNames()) {
+    if (!targets::IsSimulated(target)) continue;
+    flags.push_back({"--" + target, &counts[target], "N",
+                     "How many simulated " + absl::AsciiStrToUpper(target) + " workers", false, 0, 256});
+  }
+  return flags;
+}
+
 absl::Status Up(const UpFlags& flags) {
   LocalCluster cluster;
   const absl::Status started = cluster.Start(flags);
@@ -187,10 +201,9 @@ absl::Status Up(const UpFlags& flags) {
 Command UpCommand() {
   auto flags = std::make_shared<UpFlags>();
   return {"up", "Start a coordinator and workers on this host", kNotes,
-          Join({{{"--workers", &flags->workers, "N", "How many CPU workers (default: 1)", false, 1, 256},
-                 {"--dsp", &flags->simulated["dsp"], "N", "How many simulated DSP workers", false, 0, 256},
-                 {"--fpga", &flags->simulated["fpga"], "N", "How many simulated FPGA workers", false, 0, 256},
-                 flags->devices.DeclareProfiles(),
+          Join({{{"--workers", &flags->workers, "N", "How many CPU workers (default: 1)", false, 1, 256}},
+                SimulatedFlags(flags->simulated),
+                {flags->devices.DeclareProfiles(),
                  flags->devices.DeclareSimulation("paced"),
                  {"--threads", &flags->threads, "N",
                   "Compute threads for each (default: one for each of its cores)", false, 1, 1024},

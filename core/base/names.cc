@@ -56,7 +56,9 @@ bool SameName(std::string_view a, std::string_view b) { return Folded(a) == Fold
 
 std::string DidYouMean(std::string_view name, std::span<const std::string> candidates) {
   if (name.size() > kLongestQuotedBytes) return "";
-  const std::string wanted = Folded(name);
+  std::string wanted = Folded(name);
+  // Among the targets, the nearest spelling would be "cpu".
+  if (wanted == "gpu" && std::ranges::count(candidates, "cuda") > 0) wanted = "cuda";
   const std::string* nearest = nullptr;
   size_t least = std::max<size_t>(2, wanted.size() / 3) + 1;
   for (const std::string& candidate : candidates) {

@@ -10,6 +10,7 @@
 #include "core/base/status_macros.h"
 #include "graph/fault_list.h"
 #include "graph/profile_reader.h"
+#include "graph/target_names.h"
 #include "graph/yaml_text.h"
 #include "kernels/cuda/codegen/cuda_device.h"
 #include "kernels/dsp/dsp_device.h"
@@ -31,6 +32,8 @@ constexpr Target kTargets[] = {
     {"dsp", true, "vliw512", dsp::ProfileKeys, dsp::MakeDevice},
     {"fpga", true, "modern", fpga::ProfileKeys, fpga::MakeDevice},
 };
+static_assert(std::ranges::equal(kTargets, std::span(graph::kTargetNames).subspan(1), {}, &Target::name),
+              "graph/target_names.h lists the CPU and then these");
 
 struct ShippedProfile {
   const char* target;
@@ -52,15 +55,13 @@ absl::StatusOr<const Target*> Find(const std::string& name) {
 }  // namespace
 
 absl::StatusOr<std::string> FindTarget(const std::string& name) {
-  std::vector<std::string> names = {kCpu};
-  for (const Target& target : kTargets) names.emplace_back(target.name);
+  const std::vector<std::string> names = graph::TargetNames();
   const auto found =
       std::ranges::find_if(names, [&](const std::string& known) { return SameName(known, name); });
   if (found != names.end()) return *found;
-  // The nearest spelling of "gpu" would be "cpu".
-  return absl::InvalidArgumentError(
-      absl::StrFormat("there is no target %s; the targets are %s%s", Quoted(name), graph::OneOf(names),
-                      DidYouMean(SameName(name, "gpu") ? "cuda" : name, names)));
+  return absl::InvalidArgumentError(absl::StrFormat("there is no target %s; the targets are %s%s",
+                                                    Quoted(name), graph::OneOf(names),
+                                                    DidYouMean(name, names)));
 }
 
 bool IsSimulated(const std::string& target) {

@@ -9,6 +9,7 @@
 #include "absl/time/time.h"
 #include "core/base/names.h"
 #include "graph/literal.h"
+#include "graph/target_names.h"
 
 namespace tilewire::sim {
 namespace {
@@ -126,13 +127,8 @@ Field ScenarioFields::Host(const char* key, std::string& target) {
 }
 
 Field ScenarioFields::Target(std::string& target) {
-  const std::vector<std::string> targets = {"cpu", "cuda", "dsp", "fpga"};
-  const Field choice = Choice("target", targets, [targets, &target](int index) { target = targets[index]; });
-  return {choice.key, [this, choice, targets](const YamlNode& yaml, const Place& place) {
-            if (!SameName(yaml.text, "gpu")) return choice.read(yaml, place);
-            // The nearest spelling would be 'cpu'.
-            Refuse(place, "UNKNOWN_NAME", graph::OneOf(targets), Quoted(yaml.text), "did you mean 'cuda'?");
-          }};
+  return Choice("target", graph::TargetNames(),
+                [&target](int index) { target = graph::kTargetNames[index]; });
 }
 
 KeyLines ScenarioFields::ReadMapping(const YamlNode& yaml, const Place& place,

@@ -118,6 +118,7 @@ TEST(VerifierTest, RefusesBadInputsAndSettings) {
       {WithNode("op: not, border: constnt"), "UNKNOWN_BORDER", 3, "did you mean 'constant'?"},
       {WithNode("op: not, border_value: 3000000000"), "INVALID_BORDER_VALUE", 3, "32-bit"},
       {WithNode("op: not, target: gpu"), "UNKNOWN_TARGET", 3, "cpu, cuda, dsp or fpga"},
+      {WithNode("op: not, target: GPU"), "UNKNOWN_TARGET", 3, "did you mean 'cuda'?"},
   });
 }
 
