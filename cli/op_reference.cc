@@ -1,5 +1,7 @@
 #include "cli/op_reference.h"
 
+#include <cfloat>
+#include <cmath>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -8,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "cli/console.h"
+#include "cli/run/number_text.h"
 #include "graph/literal.h"
 
 namespace tilewire::cli {
@@ -31,18 +34,26 @@ to write a node, and `tilewire ops NAME` prints an entry of this page.
 - A node may list a parameter marked *tunable* under `tunable`, to change it between the frames of a stream.
 )";
 
+// Reals are f32, so more digits than tell one f32 from the next would be noise.
+std::string Written(double number) {
+  const bool whole = number == std::trunc(number) && std::abs(number) <= UINT32_MAX;
+  return whole ? graph::NumberText(number) : SampleText(Format::kF32, number);
+}
+
 std::string Written(const graph::Literal& literal) {
   if (const auto* list = std::get_if<std::vector<graph::Literal>>(&literal.value)) {
     std::vector<std::string> items;
     for (const graph::Literal& item : *list) items.push_back(Written(item));
     return "[" + absl::StrJoin(items, ", ") + "]";
   }
+  if (const auto* number = std::get_if<double>(&literal.value)) return Written(*number);
   const auto* text = std::get_if<std::string>(&literal.value);
   return text != nullptr ? *text : graph::Describe(literal);
 }
 
 std::string ValuesOf(const ops::ParamDef& param) {
-  const std::string range = graph::NumberText(param.min) + " to " + graph::NumberText(param.max);
+  const std::string range =
+      Written(param.min) + (param.max >= FLT_MAX ? " or more" : " to " + Written(param.max));
   switch (param.type) {
     case ops::ParamType::kBool: return "true, false";
     case ops::ParamType::kChoice: return absl::StrJoin(param.choices, ", ");
@@ -84,9 +95,10 @@ std::string Ports(const std::vector<ops::PortDef>& ports) {
   });
 }
 
-template <typename Defs>
-std::string Names(const Defs& defs) {
-  return absl::StrJoin(defs, ", ", [](std::string* out, const auto& def) { *out += def.name; });
+std::string Names(const std::vector<ops::PortDef>& ports) {
+  constexpr size_t kMostListed = 5;
+  if (ports.size() > kMostListed) return ports.front().name + " ... " + ports.back().name;
+  return absl::StrJoin(ports, ", ", [](std::string* out, const ops::PortDef& port) { *out += port.name; });
 }
 
 std::string Wrapped(const std::string& text, const std::string& indent) {
@@ -122,9 +134,9 @@ std::string OpAsMarkdown(const ops::OpDef& op) {
 }  // namespace
 
 std::string OpList(std::span<const ops::OpDef> ops) {
-  Rows rows = {{"GROUP", "OP", "INPUTS", "OUTPUTS", "PARAMETERS"}};
+  Rows rows = {{"GROUP", "OP", "INPUTS -> OUTPUTS"}};
   for (const ops::OpDef& op : ops) {
-    rows.push_back({op.group, op.name, Names(op.inputs), Names(op.outputs), Names(op.params)});
+    rows.push_back({op.group, op.name, Names(op.inputs) + " -> " + Names(op.outputs)});
   }
   return Table(rows);
 }

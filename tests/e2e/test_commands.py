@@ -133,6 +133,8 @@ def test_ops_lists_and_describes() -> None:
     listed = tilewire("ops").stdout
     ops = json.loads(tilewire("ops", "--json").stdout)["ops"]
     assert len(ops) > 30 and all(f" {op['name']} " in listed for op in ops)
+    assert max(map(len, listed.splitlines())) <= 110 and "src0 ... src15 -> dst" in listed
+    assert "sensitivity = 0.04 (" in tilewire("ops", "harris_response").stdout
     assert "value = 127" in tilewire("ops", "Threshold").stdout
     assert json.loads(tilewire("ops", "Gaussian3x3", "--json").stdout)["name"] == "gaussian_3x3"
     assert "did you mean 'sobel_3x3'" in refusal("ops", "sobol_3x3")
