@@ -5,7 +5,7 @@
 #include "cli/cluster.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/plan_report.h"
+#include "cli/explain/terms.h"
 #include "cli/run/inputs.h"
 #include "cli/run/latencies.h"
 #include "cli/service_flags.h"

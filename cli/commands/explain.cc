@@ -1,8 +1,9 @@
 #include "cli/cluster.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/explain/drawing.h"
+#include "cli/explain/text.h"
 #include "cli/json.h"
-#include "cli/plan_report.h"
 #include "cli/service_flags.h"
 #include "core/base/status_macros.h"
 

@@ -7,6 +7,7 @@
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
 #include "core/rpc/convert.h"
+#include "server/sim/refused.h"
 
 namespace tilewire::cli {
 namespace {
@@ -60,7 +61,7 @@ absl::Status Player::Open(const planner::Request& request) {
   options.on_result = [this](const client::FrameResult& result) { OnResult(result); };
   options.on_guarantee = [this](const v1::GuaranteeNotice& notice) { OnGuarantee(notice); };
   absl::StatusOr<std::unique_ptr<client::Stream>> opened = source_.Open(std::move(options));
-  if (IsRefusal(opened.status())) {
+  if (sim::IsRefusal(opened.status())) {
     row_.refusal = std::string(opened.status().message());
     diary_.Add("refused", row_.name, row_.refusal);
     return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "core/rpc/convert.h"
 #include "graph/verifier.h"
 #include "graph/wire/graph_proto.h"
+#include "server/sim/refused.h"
 
 namespace tilewire::cli {
 namespace {
@@ -32,10 +33,6 @@ void FillWithNoise(std::span<std::byte> bytes) {
 }
 
 }  // namespace
-
-bool IsRefusal(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status);
-}
 
 LiveSource::LiveSource(client::Client client, const sim::StreamGroup& group)
     : client_(std::move(client)), group_(group) {
@@ -85,7 +82,7 @@ absl::StatusOr<ComputeTimes> LiveSource::WarmUp(int workers, absl::Duration dura
                        .client_host = group_.request.client_host,
                        .frames_in_flight = kWarmUpDepth,
                        .deadline_ns = kWarmUpDeadlineNs}));
-  if (IsRefusal(opened.status()))
+  if (sim::IsRefusal(opened.status()))
     return workers > 1 ? WarmUp(1, duration) : ComputeTimes();  // It may be pinned.
   TW_RETURN_IF_ERROR(opened.status());
   client::Stream& stream = **opened;

@@ -41,7 +41,4 @@ class LiveSource {
   client::Frame frame_;
 };
 
-// Whether `OpenStream` failed because the cluster has no place for the stream.
-bool IsRefusal(const absl::Status& status);
-
 }  // namespace tilewire::cli

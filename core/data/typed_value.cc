@@ -10,22 +10,10 @@
 #include "core/base/limits.h"
 #include "core/base/status_macros.h"
 #include "core/data/detections.h"
+#include "core/data/visit_sample.h"
 
 namespace tilewire {
 namespace {
-
-template <typename Visitor>
-auto VisitSample(Format format, Visitor visit) {
-  switch (Info(format).sample) {
-    case SampleType::kU8: return visit(uint8_t{});
-    case SampleType::kS16: return visit(int16_t{});
-    case SampleType::kU16: return visit(uint16_t{});
-    case SampleType::kU32: return visit(uint32_t{});
-    case SampleType::kS32: return visit(int32_t{});
-    case SampleType::kF32: break;
-  }
-  return visit(float{});
-}
 
 template <typename Byte>
 Byte* Element(const BasicImageView<Byte>& carrier, int64_t index) {

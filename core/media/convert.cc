@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
 #include "core/data/colour_space.h"
+#include "core/data/visit_sample.h"
 
 namespace tilewire::media {
 namespace {
@@ -69,19 +70,6 @@ Image Recolour(const ConstImageView& from, const ImageSpec& spec) {
   return image;
 }
 
-template <typename Visitor>
-auto VisitSampleType(Format format, Visitor visit) {
-  switch (Info(format).sample) {
-    case SampleType::kU8: return visit(uint8_t{});
-    case SampleType::kS16: return visit(int16_t{});
-    case SampleType::kU16: return visit(uint16_t{});
-    case SampleType::kU32: return visit(uint32_t{});
-    case SampleType::kS32: return visit(int32_t{});
-    case SampleType::kF32: break;
-  }
-  return visit(float{});
-}
-
 template <typename From, typename To>
 absl::StatusOr<Image> CopyValues(const Image& from, const ImageSpec& spec) {
   Image image(spec);
@@ -123,8 +111,8 @@ absl::StatusOr<Image> ConvertPicture(Image picture, PixelFormat wanted) {
   if (Info(from.format).channels.size() > 1) {
     picture = Recolour(picture.view(), {Format::kU8, from.width, from.height});
   }
-  return VisitSampleType(picture.spec().format, [&]<typename From>(From) {
-    return VisitSampleType(format, [&]<typename To>(To) { return CopyValues<From, To>(picture, spec); });
+  return VisitSample(picture.spec().format, [&]<typename From>(From) {
+    return VisitSample(format, [&]<typename To>(To) { return CopyValues<From, To>(picture, spec); });
   });
 }
 

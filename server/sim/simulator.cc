@@ -9,16 +9,13 @@
 #include "core/base/status_macros.h"
 #include "server/sim/clock.h"
 #include "server/sim/data_plane.h"
+#include "server/sim/refused.h"
 #include "server/sim/sender.h"
 
 namespace tilewire::sim {
 namespace {
 
 constexpr int64_t kReviewPeriodNs = 1'000'000'000;
-
-bool IsRefusal(const absl::Status& status) {
-  return absl::IsResourceExhausted(status) || absl::IsFailedPrecondition(status);
-}
 
 }  // namespace
 

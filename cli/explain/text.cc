@@ -1,19 +1,16 @@
-#include "cli/plan_report.h"
+#include "cli/explain/text.h"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "cli/console.h"
-#include "cli/json.h"
+#include "cli/explain/terms.h"
 #include "core/base/names.h"
 #include "core/rpc/convert.h"
-#include "core/rpc/value_convert.h"
 #include "graph/expand.h"
 
 namespace tilewire::cli {
@@ -21,44 +18,8 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-template <typename Names>
-std::string Listed(const Names& names) {
-  return Printable(absl::StrJoin(names, ", "));
-}
-
-std::string SpecOf(const v1::ValueInfo& value) {
-  const absl::StatusOr<ValueSpec> spec = rpc::SpecOf(value);
-  return (spec.ok() ? ToString(*spec) : "unknown") + (value.constant() ? ", constant" : "");
-}
-
-std::string LinkName(v1::LinkKind kind) {
-  return kind == v1::LINK_KIND_LOCAL           ? "in place"
-         : kind == v1::LINK_KIND_SHARED_MEMORY ? "shared memory"
-                                               : "gRPC";
-}
-
 std::string RowsOf(const v1::Rows& rows) {
   return absl::StrFormat("rows %d-%d", rows.begin(), rows.end() - 1);
-}
-
-// Such as "part 0 on a, b".
-std::string PartTitle(const v1::Plan& plan, int part) {
-  std::set<std::string> workers;
-  for (const v1::Replica& replica : plan.replicas()) {
-    for (const v1::Task& task : replica.tasks()) {
-      if (task.part() != part) continue;
-      const v1::DeviceUse& device = task.device();
-      workers.insert(task.worker() + (device.simulated() ? " (simulated " + device.target() + ")" : ""));
-    }
-  }
-  return absl::StrFormat("part %d on %s", part, Listed(workers));
-}
-
-// An op that this program does not know is a plugin's.
-bool IsLibraryCall(const v1::Part& part) {
-  if (part.nodes_size() != 1) return false;
-  const ops::OpDef* op = ops::FindAnyOp(part.nodes(0).op());
-  return op == nullptr || op->library != nullptr;
 }
 
 // Says what names such as "corners::2" mean, if the plan has any.
@@ -74,18 +35,6 @@ std::string StepsAsText(const v1::Plan& plan) {
   return rows.empty() ? ""
                       : "\nnodes that run as steps, each named NODE::N like the value that it makes\n" +
                             Table(rows, "  ");
-}
-
-std::string MemoryOf(const v1::Part& part) {
-  if (IsLibraryCall(part)) return "a library call on whole buffers";
-  if (part.unfused_bytes() == 0) {
-    return part.line_buffer_bytes() == 0 ? "no intermediate images"
-                                         : ByteCount(part.line_buffer_bytes()) + " of line buffers a thread";
-  }
-  const int64_t saved = std::max<int64_t>(part.unfused_bytes() - part.line_buffer_bytes(), 0);
-  return absl::StrFormat("%s saved: %s of line buffers a thread in place of %s of intermediate images",
-                         ByteCount(saved), ByteCount(part.line_buffer_bytes()),
-                         ByteCount(part.unfused_bytes()));
 }
 
 // What each kind of device that runs the part makes of it.
@@ -206,102 +155,7 @@ std::string AlternativesAsText(const v1::Plan& plan) {
   return rows.empty() ? "" : "\nalternatives, and why they lost\n" + Table(rows, "  ");
 }
 
-// Graphviz reads character entities in every label, so an ampersand is escaped too.
-std::string Label(std::initializer_list<std::string> lines) {
-  std::string label;
-  for (const std::string& line : lines) {
-    const std::string quoted = DoubleQuoted(absl::StrReplaceAll(line, {{"&", "&amp;"}}));
-    if (!line.empty()) label += (label.empty() ? "" : "\\n") + quoted.substr(1, quoted.size() - 2);
-  }
-  return "label=\"" + label + '"';
-}
-
-// Nodes of the drawing get made-up ids, so that users' names appear only in labels.
-class Drawing {
- public:
-  explicit Drawing(const v1::Plan& plan) : plan_(plan) {}
-
-  std::string Draw() {
-    dot_ = absl::StrFormat(
-        "digraph plan {\n  graph [%s, labelloc=t, fontname=Helvetica];\n"
-        "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica];\n"
-        "  edge [fontname=Helvetica, fontsize=11];\n",
-        Label({plan_.graph_name()}));
-    for (const v1::ValueInfo& input : plan_.inputs()) producers_[input.name()] = {AddEnd(input), kClient};
-    for (int part = 0; part < plan_.parts_size(); ++part) AddPart(part);
-    for (const v1::ValueInfo& output : plan_.outputs()) AddEdge(output.name(), {AddEnd(output), kClient});
-    for (const std::string& node : plan_.removed_nodes())
-      AddNode(Label({node, "removed"}) + ", style=dashed");
-    return dot_ + edges_ + "}\n";
-  }
-
- private:
-  static constexpr int kClient = -1;
-
-  struct Place {
-    int id;
-    int part;
-  };
-
-  int AddNode(const std::string& attributes) {
-    absl::StrAppendFormat(&dot_, "  n%d [%s];\n", next_id_, attributes);
-    return next_id_++;
-  }
-
-  int AddEnd(const v1::ValueInfo& value) {
-    return AddNode(Label({value.name(), SpecOf(value)}) + ", shape=ellipse");
-  }
-
-  void AddPart(int index) {
-    const v1::Part& part = plan_.parts(index);
-    absl::StrAppendFormat(&dot_, "  subgraph cluster_%d {\n  graph [%s, style=filled, color=\"#dce8f5\"];\n",
-                          index, Label({PartTitle(plan_, index), MemoryOf(part)}));
-    for (const v1::Part::Member& node : part.nodes()) {
-      std::vector<int> loops;
-      for (int i = 0; i < part.loops_size(); ++i) {
-        if (std::ranges::count(part.loops(i).nodes(), node.name()) > 0) loops.push_back(i + 1);
-      }
-      const std::string where = loops.empty() ? "" : "loop " + absl::StrJoin(loops, ", ");
-      const Place place = {AddNode(Label({node.name(), node.op(), where})), index};
-      for (const std::string& input : node.inputs()) AddEdge(input, place);
-      for (const std::string& output : node.outputs()) producers_[output] = place;
-    }
-    dot_ += "  }\n";
-  }
-
-  // The links that bring a value into a part, or to the client.
-  std::string LinksInto(const std::string& value, int part) const {
-    std::set<std::string> kinds;
-    for (const v1::Replica& replica : plan_.replicas()) {
-      for (const v1::Route& route : replica.routes()) {
-        const int to = route.has_to_task() ? replica.tasks(route.to_task()).part() : kClient;
-        if (route.value() == value && to == part) kinds.insert(LinkName(route.link()));
-      }
-    }
-    return Listed(kinds);
-  }
-
-  void AddEdge(const std::string& value, Place to) {
-    const auto from = producers_.find(value);
-    if (from == producers_.end()) return;
-    const bool crosses = from->second.part != to.part;
-    absl::StrAppendFormat(&edges_, "  n%d -> n%d [%s%s];\n", from->second.id, to.id,
-                          Label({value, crosses ? LinksInto(value, to.part) : ""}),
-                          crosses ? ", penwidth=2.5" : "");
-  }
-
-  const v1::Plan& plan_;
-  std::map<std::string, Place> producers_;  // By value name.
-  int next_id_ = 0;
-  std::string dot_;
-  std::string edges_;  // Kept apart, because an edge inside a cluster would pull both its ends in.
-};
-
 }  // namespace
-
-std::string Milliseconds(const google::protobuf::Duration& duration) {
-  return absl::StrFormat("%.2f ms", absl::ToDoubleMilliseconds(rpc::FromProto(duration)));
-}
 
 std::string PlanAsText(const v1::Plan& plan) {
   Rows ends;
@@ -327,7 +181,5 @@ std::string PlanAsText(const v1::Plan& plan) {
   for (const std::string& note : plan.notes()) text += "  " + Printable(note) + "\n";
   return text;
 }
-
-std::string PlanAsDot(const v1::Plan& plan) { return Drawing(plan).Draw(); }
 
 }  // namespace tilewire::cli
