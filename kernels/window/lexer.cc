@@ -16,12 +16,14 @@ constexpr std::string_view kReserved[] = {"for",  "window", "in",    "return",  
                                           "else", "true",   "false", "saturate"};
 constexpr std::string_view kPairs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
 constexpr std::string_view kSingles = "+-*/%&|^~!<>=?:;,()[]{}@";
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";  // It comes with code copied from web pages.
 
 bool InWord(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.'; }
 
 // The length of the space or the comment at the start, if there is one.
 size_t BlankLength(std::string_view rest, int at) {
-  if (rest.starts_with("//")) return std::min(rest.find('\n'), rest.size());
+  if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
+  if (rest.starts_with(kNoBreakSpace)) return kNoBreakSpace.size();
   if (!rest.starts_with("/*")) return absl::ascii_isspace(rest[0]);
   const size_t end = rest.find("*/", 2);
   if (end == rest.npos) Fail("'*/' to end this comment", "the end of the source", "close it", at);
@@ -76,8 +78,9 @@ Token ReadToken(std::string_view rest, int at) {
   if (absl::ascii_isalpha(rest[0]) || rest[0] == '_') return ReadWord(rest, at);
   if (std::ranges::count(kPairs, rest.substr(0, 2)) > 0) return {Token::kSymbol, rest.substr(0, 2), at};
   if (kSingles.find(rest[0]) == kSingles.npos) {
-    Fail("a name, a number or an operator", Quoted(rest.substr(0, 1)), "remove it; comments start with //",
-         at);
+    const auto continues = [](char c) { return (c & 0xc0) == 0x80; };
+    const std::string_view character(rest.begin(), std::find_if_not(rest.begin() + 1, rest.end(), continues));
+    Fail("a name, a number or an operator", Quoted(character), "remove it; comments start with //", at);
   }
   return {Token::kSymbol, rest.substr(0, 1), at};
 }

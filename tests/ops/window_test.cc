@@ -523,6 +523,13 @@ TEST(WindowTest, AnErrorShowsLineColumnAndCaretAsInTheManual) {
   EXPECT_THAT(Manual(), HasSubstr("```\n" + fault + "\n```"));
 }
 
+TEST(WindowTest, TakesAnyLineEndingAndNoBreakSpaces) {
+  std::vector<Image> image;
+  image.push_back(RandomImage(kBytes, 1));
+  Expect("// A copy.\ruint8[:, :] main(uint8 a[:, :]) {\r\n\u00a0return for p in a return array(p); }", image,
+         image);
+}
+
 TEST(WindowTest, MistakesAndLimitsAreNamed) {
   const auto each = [](const std::string& value) {
     return Returning("for p in image return array(" + value + ")");
@@ -537,6 +544,7 @@ TEST(WindowTest, MistakesAndLimitsAreNamed) {
       {"", "expected a function named main"},
       {"/* ", "'*/' to end this comment"},
       {each("p $ 1"), "got '$'"},
+      {each("p × 2"), "got '×'"},
       {each("1.5f"), "numbers take no suffix"},
       {each("99999999999999999999"), "an integer below 2^62"},
       {each("int64(p)"), "a width from 1 to 62"},
