@@ -6,6 +6,8 @@ It reads the YAML, XML and JSON that OpenCV's FileStorage writes, ROS's camera_i
 
 import argparse
 import json
+import math
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +28,8 @@ def numbers_of(node: Any) -> list[float]:
     if node.isMap():
         return numbers_of(node.getNode("data"))
     if node.isSeq():
-        return [number for i in range(node.size()) for number in numbers_of(node.at(i))]
+        # NaN keeps the place of an entry that is no number, so that the rest do not move up.
+        return [number for i in range(node.size()) for number in numbers_of(node.at(i)) or [math.nan]]
     if node.isString():
         with suppress(ValueError):
             return [float(node.string())]
@@ -40,6 +43,8 @@ def read_entries(path: Path) -> Entries:
         with np.load(path) as arrays:
             return {key: array.ravel().tolist() for key, array in arrays.items()}
     text = path.read_text("utf-8-sig", "replace")
+    with suppress(ValueError):  # OpenCV reads no \u escapes, which Python writes.
+        text = json.dumps(json.loads(text), ensure_ascii=False, indent=1)
     text = "\n".join(line.rstrip() for line in text.strip().splitlines()) + "\n"
     if not text.startswith(("<", "{", "%YAML")):
         text = "%YAML:1.0\n" + text  # OpenCV insists on it, and ROS does not write it.
@@ -47,13 +52,18 @@ def read_entries(path: Path) -> Entries:
         storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         nodes = {key: storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118 (no dict)
     except (cv2.error, SystemError) as error:
-        raise ValueError("OpenCV cannot read it as YAML, XML or JSON") from error
+        reason = re.search(r"\(\d+\): (.+)'", str(error.__cause__ or error))
+        raise ValueError(
+            "OpenCV cannot read it as YAML, XML or JSON" + (f": {reason[1]}" if reason else "")
+        ) from error
     return {key: numbers_of(node) or node.string() for key, node in nodes.items()}
 
 
 def pick(entries: Entries, keys: list[str], flag: str) -> list[float]:
     for key in keys:
         if isinstance(numbers := entries.get(key), list) and numbers:
+            if bad := [place for place, number in enumerate(numbers, 1) if not math.isfinite(number)]:
+                raise ValueError(f"entry {bad[0]} of {key} is not a finite number")
             return numbers
     raise ValueError(f"it has no {' or '.join(keys)}; choose one of {', '.join(entries)} with {flag}")
 

@@ -73,6 +73,8 @@ def test_a_calibration_is_never_guessed_at():
         ("four.npz", "--model"),
         ("odd.npz", "one of lens"),
         (saved("{[", "x.json"), "cannot read"),
+        (saved("K: [1, 2]\nD:\n\trows: 1", "tab.yaml"), "Tabs are prohibited"),
+        (saved('{"name": "\\u00e9", "K": [1], "D": [1, "n/a", 3, 4, 5]}', "gap.json"), "entry 2 of D is not"),
     ]:
         done = lens_params(name)
         assert (done.returncode, done.stdout) == (2, "") and words in done.stderr
