@@ -1,5 +1,6 @@
 # From a 12-bit sensor's raw frame, as a 16-bit PNG or .npy, to straight pictures in two sizes.
-#   tilewire run examples/raw_camera.yaml -i raw.png -o preview=preview.png -o thumbnail=thumbnail.png
+#   examples/python/raw_camera.py photo.jpg    # Without a sensor, this makes raw0.png.
+#   tilewire run examples/raw_camera.yaml -i raw0.png -o preview=preview.png -o thumbnail=thumbnail.png
 name: raw_camera
 border: constant
 inputs:

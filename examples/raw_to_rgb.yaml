@@ -1,5 +1,5 @@
 # Develops an 8-bit Bayer frame, such as an industrial camera gives, into a picture for a display.
-#   tilewire run examples/raw_to_rgb.yaml -i raw.png -o picture.png
+#   tilewire run examples/raw_to_rgb.yaml -i bayer.png -o picture.png
 name: raw_to_rgb
 inputs:
   - {name: raw, format: u8}

@@ -1,5 +1,6 @@
 // Streams a moving square through an edge detector, and raises the threshold halfway.
 //
+//   scripts/build tilewire example_edges
 //   build/bin/tilewire up &
 //   build/examples/edges [SERVER]
 #include <algorithm>

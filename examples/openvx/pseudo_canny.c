@@ -1,6 +1,7 @@
 /* The graph of examples/pseudo_canny.yaml on the OpenVX API.
  *
- *   pseudo_canny IN.ppm OUT.pgm [FRAMES [FRONT BACK]]
+ *   scripts/build tilewire example_pseudo_canny
+ *   build/examples/pseudo_canny IN.ppm OUT.pgm [FRAMES [FRONT BACK]]
  *
  * It runs FRAMES times and prints what a frame took. FRONT and BACK name the workers for the graph's two
  * halves. */

@@ -1,4 +1,5 @@
 # Makes a photo look painted, with the op that kuwahara.c adds.
+#   scripts/build kuwahara
 #   tilewire run examples/plugin/painting.yaml --plugin-dir build/examples/plugins -i photo.jpg -o painting.png
 name: painting
 inputs:

@@ -83,7 +83,7 @@ def test_a_plugin_sees_colour_tags_and_passes_them_on() -> None:
 
 
 def test_faults_have_their_lines_with_and_without_the_plugin() -> None:
-    assert "painting.yaml:9: node 'brush': unknown op" in refusal("verify", PAINTING)
+    assert "painting.yaml:10: node 'brush': unknown op" in refusal("verify", PAINTING)
     assert "8x6 rgb" in tilewire("verify", PAINTING, "--plugin-dir", EXAMPLE_DIR, "--size", "8x6").stdout
     pair = saved(graph(node("kuwahara", "a b", "out"), a="u8", b="u8"))
     error = refusal("verify", pair, "--plugin-dir", EXAMPLE_DIR, "--size", "a=8x6", "--size", "b=4x4")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,8 @@ def test_python_gets_a_png_and_statistics(cluster: Cluster, stubs: Path) -> None
 
 
 def test_grpcurl_gets_a_png_and_statistics(cluster: Cluster) -> None:
+    if not (shutil.which("grpcurl") or shutil.which("micromamba")):
+        pytest.skip("Debian has no grpcurl; install it, or micromamba")
     script = [EXAMPLES / "grpcurl/edges.sh", saved(PHOTO, "my photo.png"), "out.png", cluster.address]
     assert json.loads(output_of(ROOT / "scripts/with", "grpcurl", *script)) == STATISTICS
     assert_array_equal(loaded("out.png"), steep(blurred(luma(PHOTO)), [1, 2, 1]))
