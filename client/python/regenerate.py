@@ -11,6 +11,7 @@ import os
 import shutil
 import subprocess
 import textwrap
+from ctypes import c_float
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,11 @@ def constant(value: Any, kind: str) -> Any:
         return tuple(constant(entry, kind) for entry in value)
     if isinstance(value, bool | str):
         return value
-    return int(value) if kind.startswith("int") else float(f"{value:.9g}")
+    if kind.startswith("int"):
+        return int(value)
+    # The fewest digits that give the same f32.
+    shorter = (float(f"{value:.{digits}g}") for digits in range(1, 10))
+    return next(real for real in shorter if c_float(real).value == c_float(value).value)
 
 
 def parameter(param: Entry) -> str:

@@ -1577,9 +1577,9 @@ def fast_corners(
 def harris_corners(
     src: Value,
     *,
-    threshold: float = 9.99999975e-05,
+    threshold: float = 0.0001,
     min_distance: float = 5.0,
-    sensitivity: float = 0.0399999991,
+    sensitivity: float = 0.04,
     gradient_size: int = 3,
     block_size: int = 3,
     capacity: int = 10000,
@@ -1616,7 +1616,7 @@ def harris_corners(
 def harris_response(
     src: Value,
     *,
-    sensitivity: float = 0.0399999991,
+    sensitivity: float = 0.04,
     gradient_size: int = 3,
     block_size: int = 3,
     **options: Unpack[NodeOptions],
@@ -1647,7 +1647,7 @@ def optical_flow_pyr_lk(
     *,
     window: int = 9,
     iterations: int = 20,
-    epsilon: float = 0.00999999978,
+    epsilon: float = 0.01,
     **options: Unpack[NodeOptions],
 ) -> Value:
     """Follows each point from the old image to the new one, keeping the list's order. The pyramids are half-
