@@ -338,7 +338,7 @@ TEST_F(LeakTest, AHundredKillsLeaveTheSurvivorsAsTheyWere) {
     EXPECT_LE(after.descriptors, before.descriptors) << name;
     EXPECT_LE(after.pools, before.pools) << name;
     EXPECT_LE(after.threads, before.threads + 8) << name;  // gRPC keeps a few spare.
-    EXPECT_LE(after.resident_bytes, before.resident_bytes + (16 << 20)) << name;
+    if (!kSanitized) EXPECT_LE(after.resident_bytes, before.resident_bytes + (16 << 20)) << name;
   }
 }
 

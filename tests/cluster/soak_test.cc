@@ -176,7 +176,7 @@ TEST_F(SoakTest, FaultsCostNoFrameAndStreamsLeaveNothingBehind) {
     // show.
     EXPECT_LE(now.usage.descriptors, then.usage.descriptors + 8) << name;
     EXPECT_LE(now.usage.threads, then.usage.threads + 8) << name;
-    EXPECT_LE(now.usage.resident_bytes, then.usage.resident_bytes + (16 << 20)) << name;
+    if (!kSanitized) EXPECT_LE(now.usage.resident_bytes, then.usage.resident_bytes + (16 << 20)) << name;
     EXPECT_EQ(now.series, then.series) << name;
     EXPECT_TRUE(name == "client" || now.series > 0) << name;
   }

@@ -276,7 +276,7 @@ TEST_P(StreamTest, AStalledReaderKeepsMemoryFlat) {
     constexpr int kOffered = 2000;  // 250 MiB of inputs.
     int taken = 0;
     while (taken < kOffered && stream->Push(workload.FrameAt(taken), absl::Milliseconds(300)).ok()) ++taken;
-    EXPECT_LT(resident() - before, 64 << 20);
+    if (!kSanitized) EXPECT_LT(resident() - before, 64 << 20);
     if (mode == v1::QUEUE_MODE_LOSSLESS) EXPECT_LT(taken, 100);
     for (int i = 0; i < taken; ++i) ASSERT_EQ(stream->Next(kPatience).value().timestamp, i);
   }
