@@ -14,26 +14,27 @@ namespace {
 constexpr absl::Duration kLongPatience = absl::Seconds(90);  // Faults may come one upon another.
 constexpr int kBurst = 4;
 
-// Pushes a burst, and reads a result for each of its frames. Returns how many had no pixels.
-int RunBurst(client::Stream& stream, const Workload& workload, int frames, uint64_t& sequence,
-             SoakCounts& counts) {
+// Pushes a burst, and reads a result for each of its frames. Returns why one had no pixels, if one had none.
+absl::Status RunBurst(client::Stream& stream, const Workload& workload, int frames, uint64_t& sequence,
+                      SoakCounts& counts) {
+  absl::Status loss;
   int pushed = 0;
-  while (pushed < frames &&
-         stream.Push(workload.FrameAt(static_cast<int64_t>(sequence) + pushed), kLongPatience).ok())
-    ++pushed;
-  int missing = frames - pushed;
+  while (pushed < frames && loss.ok()) {
+    loss = stream.Push(workload.FrameAt(static_cast<int64_t>(sequence) + pushed), kLongPatience).status();
+    pushed += loss.ok();
+  }
   for (int i = 0; i < pushed; ++i) {
     const absl::StatusOr<client::FrameResult> result = stream.Next(kLongPatience);
     EXPECT_EQ(result.status(), absl::OkStatus()) << "frame " << sequence + 1 << " has no status";
-    if (!result.ok()) return frames;
+    if (!result.ok()) return result.status();
     EXPECT_EQ(result->timestamp, sequence);
     EXPECT_EQ(result->sequence, ++sequence);
     const bool computed = result->status == v1::FRAME_STATUS_OK;
     EXPECT_TRUE(computed ? workload.Matches(*result) : ::testing::AssertionResult(!result->error.ok()));
     ++(computed ? counts.frames : counts.frames_given_up);
-    missing += !computed;
+    loss.Update(result->error);
   }
-  return missing;
+  return loss;
 }
 
 // No result is left over, and the stream ends as it should, or says why not.
@@ -80,8 +81,9 @@ absl::Status SendBadFrame(const SoakTarget& target, const Workload& workload, cl
 void KeepStreaming(const std::stop_token& stop, client::Stream& stream, const Workload& workload,
                    bool lossless, SoakCounts& counts) {
   for (uint64_t sequence = 0; !stop.stop_requested(); absl::SleepFor(absl::Milliseconds(10))) {
-    if (RunBurst(stream, workload, kBurst, sequence, counts) == 0 || !lossless) continue;
-    ADD_FAILURE() << "a lossless stream lost a frame near " << sequence;
+    const absl::Status loss = RunBurst(stream, workload, kBurst, sequence, counts);
+    if (loss.ok() || !lossless) continue;
+    ADD_FAILURE() << "a lossless stream lost a frame near " << sequence << ": " << loss;
     break;
   }
   EXPECT_EQ(Finish(stream), absl::OkStatus());
@@ -107,11 +109,12 @@ void ComeAndGo(const std::stop_token& stop, const client::Client& client, const 
       continue;
     }
     uint64_t sequence = 0;
-    const int missing =
+    const absl::Status loss =
         RunBurst(**stream, workload, static_cast<int>(random.Between(1, 2)), sequence, counts);
-    const absl::Status end = Finish(**stream);
+    // A gateway call ends with its coordinator, whose last word may be that a frame failed.
     const bool may_break = faults_reach_it && options.path == client::Path::kGateway;
-    ASSERT_TRUE((missing == 0 && end.ok()) || (may_break && IsPassing(end))) << missing << " lost; " << end;
+    for (const absl::Status& status : {loss, Finish(**stream)})
+      ASSERT_TRUE(status.ok() || (may_break && IsPassing(status))) << status << "; may break: " << may_break;
   }
 }
 

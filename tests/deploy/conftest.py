@@ -41,7 +41,7 @@ def base_image():
 
 @pytest.fixture(scope="session")
 def image(base_image, tmp_path_factory):
-    """Built by Compose, with the package that was built outside unless COMPILE_IN_DOCKER is set."""
+    """Built by `compose up`, with the package that was built outside unless COMPILE_IN_DOCKER is set."""
     if ready := os.environ.get("TILEWIRE_IMAGE"):
         return ready
     (package,) = ROOT.glob("build/packages/tilewire_*.deb")
@@ -50,5 +50,7 @@ def image(base_image, tmp_path_factory):
     override = saved(
         {"services": {"credentials": {"build": build}}}, tmp_path_factory.mktemp("build") / "build.json"
     )
-    Project("tilewire-test", override).compose("build", "credentials")
+    run("docker", "image", "rm", "--no-prune", "tilewire-test", check=False)
+    with Project("tilewire-test", override) as project:
+        project.compose("up", "--no-start", "coordinator")
     return "tilewire-test"
