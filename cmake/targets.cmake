@@ -23,5 +23,7 @@ function(tilewire_test name)
   target_link_libraries(${name}_test PRIVATE ${ARGN} tilewire_testing GTest::gmock_main)
   tilewire_use_precompiled(${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  if(NOT TILEWIRE_SANITIZE)  # scripts/sanitize allows longer.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  endif()
 endfunction()

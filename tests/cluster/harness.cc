@@ -135,7 +135,7 @@ bool ClusterTest::Start(const std::vector<WorkerSetup>& workers, Hosts hosts,
   } else if (hosts == Hosts::kSeparate && absl::IsFailedPrecondition(cluster.status())) {
     [&] { GTEST_SKIP() << cluster.status(); }();
   } else {
-    ADD_FAILURE() << cluster.status();
+    [&] { FAIL() << cluster.status(); }();  // Fatal, so that no test runs after a failed `SetUp`.
   }
   return cluster_ != nullptr;
 }
