@@ -19,7 +19,11 @@ namespace tilewire::test {
 inline constexpr absl::Duration kPatience = absl::Seconds(30);
 
 // A sanitizer holds freed memory back and keeps books of its own, so resident sizes then prove nothing.
-inline constexpr bool kSanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+inline constexpr bool kSanitized = true;
+#else
+inline constexpr bool kSanitized = false;
+#endif
 
 // With this flag and a server's address, the test program streams through workers "a" and "b" until killed.
 inline constexpr char kEndlessClientFlag[] = "--endless-client";
