@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,6 +44,11 @@ class Process:
     def prepare(self, pipeline: Pipeline, size: Size, threads: int) -> list[str]:
         print("prepare", pipeline.name, *size, threads, file=self.process.stdin)
         return self.answer()
+
+    def confine(self, cores: set[int]) -> None:
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread.name), cores)
 
     def run(self, variant: int, offsets: list[int]) -> list[float]:
         print("run", variant, *offsets, file=self.process.stdin)

@@ -1,5 +1,6 @@
 """One pipeline, size and number of threads: a trial that picks each contender's variant, then the race."""
 
+import os
 from dataclasses import dataclass, field
 from statistics import quantiles
 
@@ -80,6 +81,10 @@ class Heat:
             for column, process in processes
             for index, name in enumerate(process.prepare(self.pipeline, self.size, self.threads))
         ]
+        # The cores of a virtual machine speed up and slow down one by one, so single threads share one.
+        cores = os.sched_getaffinity(0)
+        for _, process in processes:
+            process.confine({max(cores)} if self.threads == 1 else cores)
         finalists = self.trial(runners)
         round_ms = sum(max(TURN_MS, runner.trial_ms * (len(self.frames.photos) + 1)) for runner in finalists)
         rounds = min(max(round(RACE_MS / max(round_ms, 1)), LEAST_ROUNDS), MOST_ROUNDS)
@@ -89,4 +94,6 @@ class Heat:
         for finalist in finalists:
             if finalist.fault:
                 finalist.ms.clear()
+        for _, process in processes:
+            process.confine(cores)
         return runners

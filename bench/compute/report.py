@@ -10,9 +10,9 @@ TARGETS = {OPENCV: 4, FLUID: 3, HALIDE: 1.3}  # Geometric means, at 1080p on one
 LEAST_RATIO = 1 / 1.05
 NOTES = """\
 Times are median ms, Tilewire's with the 10th and 90th percentiles. A ratio is a time over Tilewire's, and
-is bold where Tilewire is more than 5% behind a peer. Contenders take turns on the same memory. Inputs come
-from a ring several times the size of the cache, and the output goes to one buffer. Tilewire and Halide give
-the reference's very bits; OpenCV and G-API round otherwise, and are held to the tolerances in
+is bold where Tilewire is more than 5% behind a peer. Contenders take turns on the same cores and memory.
+Inputs come from a ring several times the size of the cache, and the output goes to one buffer. Tilewire and
+Halide give the reference's very bits; OpenCV and G-API round otherwise, and are held to the tolerances in
 `bench/compute/pipelines.py`. For `pseudo_canny` OpenCV runs `Canny` with thresholds of 100 and 200, which
 leaves it far fewer pixels to thin. G-API has no time where its Fluid kernels cannot express the pipeline.
 The floor reads every input byte, which a shrinking pipeline need not.
