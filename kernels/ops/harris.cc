@@ -51,15 +51,22 @@ Expr Response(OpBuilder& op) {
   const int shift = ir::HarrisShift(op.Int("gradient_size"));
   const auto scaled = [&](const Expr& g) { return (g + ((1 << shift) >> 1)) >> shift; };
   const Gradient sobel = SobelPair(op);
-  const Expr gx = scaled(sobel.x);
-  const Expr gy = scaled(sobel.y);
+  const ir::Access gx = op.Temporary("gx", scaled(sobel.x));
+  const ir::Access gy = op.Temporary("gy", scaled(sobel.y));
   const auto side = static_cast<int>(op.Int("block_size"));
-  const auto block_sum = [&](std::string_view name, const Expr& product) {
-    return op.Window(ir::Reduction::kSum, op.Temporary(name, product), {side, side});
+  // Each row of a block multiplies afresh. Rows of products would take three times the room, and leave the
+  // cache.
+  const auto block_sum = [&](std::string_view name, const ir::Access& first, const ir::Access& second) {
+    Expr down = 0;
+    for (int dy = -side / 2; dy <= side / 2; ++dy) {
+      const Expr slope = op.Read(first.Shifted(0, dy));
+      down = down + (first == second ? Square(slope) : slope * op.Read(second.Shifted(0, dy)));
+    }
+    return op.Window(ir::Reduction::kSum, op.Temporary(name, down), {side, 1});
   };
-  const Expr a = block_sum("xx", Square(gx));
-  const Expr b = block_sum("yy", Square(gy));
-  const Expr c = block_sum("xy", gx * gy);
+  const Expr a = block_sum("xx", gx, gx);
+  const Expr b = block_sum("yy", gy, gy);
+  const Expr c = block_sum("xy", gx, gy);
   const Expr sensitivity = op.Setting(
       "sensitivity", std::llround(std::ldexp(op.Param<double>("sensitivity"), 16)), {0, kMostSensitivity});
   const Expr trace = a + b;
