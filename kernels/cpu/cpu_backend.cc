@@ -27,7 +27,7 @@ class CachingCompiler {
 
   absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) {
     if (kernel.pipeline.library) return library::Compile(*kernel.pipeline.library);
-    const LoopPlan plan(kernel);
+    const LoopPlan plan(kernel, jit_->unit());
     std::vector<CompiledLoop> code;
     for (const RowSignature& signature : plan.signatures) {
       TW_ASSIGN_OR_RETURN(code.emplace_back(), CodeFor(signature));
@@ -39,7 +39,7 @@ class CachingCompiler {
   double CompileNs(const FusedKernel& kernel) const {
     constexpr double kLoopNs = 4e6;
     constexpr double kOperationNs = 0.4e6;
-    const LoopPlan plan(kernel);
+    const LoopPlan plan(kernel, jit_->unit());
     double total = 0;
     for (const RowSignature& signature : plan.signatures) {
       const std::string key = KeyOf(signature);
@@ -96,8 +96,8 @@ class CachingCompiler {
 
 class CachingBackend : public CpuBackend {
  public:
-  CachingBackend(std::string vector_unit, std::shared_ptr<Jit> jit, size_t max_cache_bytes)
-      : vector_unit_(std::move(vector_unit)),
+  CachingBackend(std::shared_ptr<Jit> jit, size_t max_cache_bytes)
+      : vector_unit_(jit->unit().name),
         compiler_(std::make_shared<CachingCompiler>(std::move(jit), max_cache_bytes)) {}
 
   absl::StatusOr<std::unique_ptr<Executable>> Compile(const FusedKernel& kernel) override {
@@ -135,7 +135,7 @@ absl::StatusOr<std::unique_ptr<CpuBackend>> MakeCpuBackend(const CpuOptions& opt
   for (const VectorUnit& unit : DetectVectorUnits()) {
     if (!options.vector_unit.empty() && !SameName(options.vector_unit, unit.name)) continue;
     TW_ASSIGN_OR_RETURN(std::shared_ptr<Jit> jit, Jit::Create(unit));
-    return std::make_unique<CachingBackend>(unit.name, std::move(jit), options.max_cache_bytes);
+    return std::make_unique<CachingBackend>(std::move(jit), options.max_cache_bytes);
   }
   return absl::InvalidArgumentError(absl::StrFormat("this processor has no vector unit %s; it has %s",
                                                     Quoted(options.vector_unit),

@@ -92,13 +92,16 @@ class LoopEmitter {
   }
 
   // What lies beyond a row's end, which is at `lane` of `ends`.
-  Vectors Borders(Vectors ends, int lane) {
+  Vectors Borders(const Vectors& ends, int lane) {
+    Vectors borders;
     for (size_t i = 0; i < ends.size(); ++i) {
       const ir::Border& border = signature_.feeds()[i].border;
-      ends[i] = border ? b_.Splat(*border, BitsOf(ends[i]))
-                       : b_.CreateShuffleVector(ends[i], llvm::SmallVector<int>(b_.lanes(), lane));
+      // A row of pairs starts with an even pixel, and ends with an odd one.
+      Value* end = ends[signature_.filters_in_pairs() ? i - i % 2 + (lane > 0) : i];
+      borders.push_back(border ? b_.Splat(*border, BitsOf(end))
+                               : b_.CreateShuffleVector(end, llvm::SmallVector<int>(b_.lanes(), lane)));
     }
-    return ends;
+    return borders;
   }
 
   const RowSignature& signature_;

@@ -143,12 +143,22 @@ class StepEmitter {
   // A value that is 0 or 1, as a mask for lanes of `bits`.
   Value* Condition(const Expr& expr, int bits) {
     const int own = MaskBits(expr);
+    if (bits == 16 && own == 8 && b_.unit().IsBeforeAvx512() && TestsPixel(expr)) {
+      // Widening the pixel is quicker than widening each mask made of it, though LLVM thinks otherwise.
+      const auto predicate = expr.Is(Op::kLess) ? llvm::CmpInst::ICMP_SLT : llvm::CmpInst::ICMP_EQ;
+      return b_.CreateICmp(predicate, b_.Opaque(Emit(expr[0], bits)), Emit(expr[1], bits));
+    }
     if (!values_.contains({expr.get(), kMask})) {
       Value* mask = Mask(expr, own);
       values_[{expr.get(), kMask}] = mask;
     }
     Value* mask = values_.at({expr.get(), kMask});
     return expr->uniform ? mask : b_.ResizeMask(mask, own, bits);
+  }
+
+  static bool TestsPixel(const Expr& expr) {
+    return (expr.Is(Op::kLess) || expr.Is(Op::kEqual)) && expr[0].Is(Op::kRead) && expr[1].constant() &&
+           ir::RangeOf(SampleType::kS16).Contains(expr[1]->range);
   }
 
   // The lanes in which a condition is worked out.
@@ -275,9 +285,9 @@ class StepEmitter {
 
   // Null unless it is a strided sum that multiply-adds can give in these lanes.
   Value* Strided(const Expr& expr, int bits) {
-    const std::optional<StridedSum> sum = AsStridedSum(expr);
-    if (!sum || bits > 16 * signature_.SourceOf(*sum->read.get()).sample_bytes) return nullptr;
-    Value* total = reader_.Sum(*sum);
+    const std::vector<StridedSum> sums = AsStridedSums(expr);
+    if (sums.empty() || bits > 16 * signature_.SourceOf(*sums[0].read.get()).sample_bytes) return nullptr;
+    Value* total = reader_.Sum(sums);
     if (!total) return nullptr;
     const bool exact = ir::LaneBitsFor(expr->range) <= BitsOf(total);
     return exact ? b_.Resize(total, expr->range, bits) : b_.CreateTrunc(total, b_.Ints(bits));

@@ -23,6 +23,7 @@ constexpr int kFarthest = 8;  // A vector has at least this many lanes.
 // Past these, what is carried no longer stays in registers.
 constexpr size_t kMostFed = 4;
 constexpr size_t kMostOperations = 250;
+constexpr size_t kLookupOperations = 80;  // Before AVX-512, with the loads of its table.
 
 // Whether a step may start at any column, and keeps nothing for the next.
 bool StepsFreely(const ir::Pipeline& pipeline, const RowLoop& loop, bool paired) {
@@ -37,8 +38,9 @@ bool StepsFreely(const ir::Pipeline& pipeline, const RowLoop& loop, bool paired)
 
 class Merger {
  public:
-  explicit Merger(FusedKernel& kernel)
-      : pipeline_(kernel.pipeline),
+  Merger(FusedKernel& kernel, const VectorUnit& unit)
+      : unit_(unit),
+        pipeline_(kernel.pipeline),
         loops_(kernel.loops),
         producers_(pipeline_.stages.size(), -1),
         readers_(loops_.size()) {
@@ -49,7 +51,7 @@ class Merger {
   }
 
   void MergeInto(RowLoop& loop) {
-    const int in_lane = SplitIntoPairs(pipeline_, loop, loop.values).empty() ? 1 : 2;
+    const int in_lane = DoublesInPairs(pipeline_, loop, loop.values) ? 2 : 1;
     if (loop.width < in_lane * kNarrowest || loop.width % in_lane != 0 ||
         !StepsFreely(pipeline_, loop, in_lane == 2))
       return;
@@ -58,8 +60,7 @@ class Merger {
     for (const int index : ProducersOf(loop)) {
       RowLoop& feeder = loops_[index];
       const bool fits =
-          fed + feeder.stages.size() <= kMostFed &&
-          ir::PostOrder(loop.values).size() + ir::PostOrder(feeder.values).size() <= kMostOperations;
+          fed + feeder.stages.size() <= kMostFed && Operations(loop) + Operations(feeder) <= kMostOperations;
       if (fits && feeder.width * in_lane == loop.width && feeder.height == loop.height && CanFeed(index) &&
           IsReadAlong(index, reads, in_lane)) {
         fed += feeder.stages.size();
@@ -69,6 +70,13 @@ class Merger {
   }
 
  private:
+  size_t Operations(const RowLoop& loop) const {
+    size_t count = 0;
+    for (const Expr& expr : ir::PostOrder(loop.values))
+      count += expr.Is(Op::kLookup) && unit_.IsBeforeAvx512() ? kLookupOperations : 1;
+    return count;
+  }
+
   std::set<int> ProducersOf(const RowLoop& loop) const {
     std::set<int> producers;
     for (const RowDependence& source : loop.sources) producers.insert(producers_[source.stage]);
@@ -78,9 +86,13 @@ class Merger {
 
   bool CanFeed(int index) const {
     const RowLoop& feeder = loops_[index];
-    const auto is_computed = [&](ir::StageId id) { return pipeline_.stages[id].role == ir::Role::kComputed; };
-    return readers_[index] == 1 && FedStages(feeder).empty() &&
-           std::ranges::all_of(feeder.stages, is_computed) &&
+    // With few lanes to a register, loads beat the shuffles that bring neighbours from the next one.
+    const int widest = unit_.IsBeforeAvx512() ? 16 : 64;
+    const auto suits = [&](ir::StageId id) {
+      const ir::Stage& stage = pipeline_.stages[id];
+      return stage.role == ir::Role::kComputed && ir::LaneBitsFor(stage.range) <= widest;
+    };
+    return readers_[index] == 1 && FedStages(feeder).empty() && std::ranges::all_of(feeder.stages, suits) &&
            StepsFreely(pipeline_, feeder, /*paired=*/false);
   }
 
@@ -107,6 +119,7 @@ class Merger {
     loop.values.insert(loop.values.end(), feeder.values.begin(), feeder.values.end());
   }
 
+  const VectorUnit& unit_;
   const ir::Pipeline& pipeline_;
   std::vector<RowLoop>& loops_;
   std::vector<int> producers_;  // By stage: its loop, or -1.
@@ -115,8 +128,8 @@ class Merger {
 
 }  // namespace
 
-FusedKernel MergeFeeders(FusedKernel kernel) {
-  Merger merger(kernel);
+FusedKernel MergeFeeders(FusedKernel kernel, const VectorUnit& unit) {
+  Merger merger(kernel, unit);
   for (RowLoop& loop : kernel.loops) merger.MergeInto(loop);
   std::erase_if(kernel.loops, [](const RowLoop& loop) { return loop.stages.empty(); });
   return kernel;

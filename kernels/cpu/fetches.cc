@@ -8,8 +8,9 @@
 namespace tilewire::cpu {
 namespace {
 
-// Memory answers in about the time that a light kernel takes for this much.
-constexpr int64_t kAheadBytes = 6000;
+// Memory answers in about the time that a light kernel takes for this much, and with AVX-512 for the second.
+constexpr int64_t kAheadBytes = 1000;
+constexpr int64_t kFarAheadBytes = 6000;
 constexpr int64_t kMostPieces = 4;
 constexpr int kMostHosted = 6;     // Each takes a register.
 constexpr int kFarthestHost = 32;  // In loops after the reader. It bounds the search.
@@ -50,7 +51,8 @@ std::set<std::pair<ir::StageId, ir::IndexMap>> FreshRows(const ir::Pipeline& pip
 
 }  // namespace
 
-std::vector<Fetch> PlanFetches(const FusedKernel& kernel) {
+std::vector<Fetch> PlanFetches(const FusedKernel& kernel, const VectorUnit& unit) {
+  const int64_t ahead_bytes = unit.HasMaskRegisters() ? kFarAheadBytes : kAheadBytes;
   struct Host {
     double work;
     double bytes;  // That it moves to and from a frame.
@@ -82,7 +84,7 @@ std::vector<Fetch> PlanFetches(const FusedKernel& kernel) {
       const int64_t row_bytes = int64_t{stage.width} * ir::LaneBitsFor(stage.range) / 8;
       const auto pieces =
           static_cast<int>(std::clamp<int64_t>(row_bytes / kernel.loops[reader].width, 1, kMostPieces));
-      rows.offset += rows.scale * static_cast<int>(std::min<int64_t>(1 + kAheadBytes / row_bytes, 16));
+      rows.offset += rows.scale * static_cast<int>(std::min<int64_t>(1 + ahead_bytes / row_bytes, 16));
       for (int piece = 0; piece < pieces; ++piece) place({reader, 0, id, rows, row_bytes, piece, pieces});
     }
   }

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "kernels/cpu/vector_unit.h"
 #include "kernels/passes/fused_kernel.h"
 
 namespace tilewire::cpu {
@@ -19,6 +20,6 @@ struct Fetch {
   int pieces = 1;
 };
 
-std::vector<Fetch> PlanFetches(const FusedKernel& kernel);
+std::vector<Fetch> PlanFetches(const FusedKernel& kernel, const VectorUnit& unit);
 
 }  // namespace tilewire::cpu

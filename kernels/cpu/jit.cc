@@ -38,6 +38,8 @@ class OrcJit : public Jit, public std::enable_shared_from_this<OrcJit> {
   OrcJit(VectorUnit unit, Orc orc, Machine machine)
       : unit_(std::move(unit)), orc_(std::move(orc)), machine_(std::move(machine)) {}
 
+  const VectorUnit& unit() const override { return unit_; }
+
   std::string Identity() const override {
     return absl::StrCat(LLVM_VERSION_STRING, " ", unit_.cpu, " ", unit_.features);
   }

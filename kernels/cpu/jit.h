@@ -24,6 +24,8 @@ class Jit {
 
   virtual absl::StatusOr<CompiledLoop> Compile(const RowSignature& signature) = 0;
 
+  virtual const VectorUnit& unit() const = 0;
+
   // The compiler's version and the target: with a loop's canonical text, all that its code depends on.
   virtual std::string Identity() const = 0;
 };

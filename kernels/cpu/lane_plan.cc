@@ -51,6 +51,8 @@ void LanePlan::ChooseAllBits(const RowSignature& signature) {
 }
 
 int LanePlan::ChooseLanes(const RowSignature& signature, const VectorUnit& unit) const {
+  // A register for each half of the pairs, or two where a single stage's feeds leave room.
+  if (signature.filters_in_pairs()) return unit.vector_bytes / (signature.feeds().size() == 2 ? 1 : 2);
   // Parts of one instruction, and indices that are addresses.
   absl::flat_hash_set<const ir::Node*> unwritten;
   for (const Expr& expr : signature.exprs()) {
@@ -73,6 +75,8 @@ int LanePlan::ChooseLanes(const RowSignature& signature, const VectorUnit& unit)
       widest = std::max(widest, 32);  // For its addresses.
   }
   // The widest values take two registers, so that each narrowing fills a whole one.
+  // Fewer lanes would leave 32-bit work a single register, and the processor little to overlap.
+  if (unit.IsBeforeAvx512()) widest = std::min(widest, 32);
   const int lanes = std::clamp(unit.vector_bytes * 16 / widest, 8, unit.vector_bytes);
   if (signature.paired()) return std::max(8, lanes / 2);
   const bool light =
@@ -83,7 +87,8 @@ int LanePlan::ChooseLanes(const RowSignature& signature, const VectorUnit& unit)
 bool LanePlan::CanBlock(const RowSignature& signature) const {
   const auto in_order = [&](const Expr& expr) {
     if (expr->uniform) return false;
-    if (expr.Is(Op::kRead)) return WorkBits(expr) > 16 || !expr->access.x.shift();
+    if (expr.Is(Op::kRead))
+      return WorkBits(expr) > 16 || !(expr->access.x.shift() || signature.filters_in_pairs());
     return WorkBits(expr) > 32 || expr->reads() || expr.Is(Op::kX) || expr.Is(Op::kLookup);
   };
   const auto wide = [](const RowSignature::Sink& sink) { return sink.summed || sink.sample_bytes > 2; };

@@ -9,7 +9,7 @@
 namespace tilewire::cpu {
 
 struct LoopPlan {
-  explicit LoopPlan(const FusedKernel& given);
+  LoopPlan(const FusedKernel& given, const VectorUnit& unit);
 
   FusedKernel kernel;  // With its feeders merged.
   LineBufferPlan lines;

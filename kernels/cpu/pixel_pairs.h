@@ -1,16 +1,24 @@
-// A loop that doubles a source's samples can work on pairs of pixels instead. The even and the odd pixels
-// then read that source as it lies, and share what they compute from it.
+// A loop can work on pairs of pixels, with the even ones in one vector and the odd ones in another. If it
+// doubles a source's samples, both then read that source as it lies. If it filters bytes in wider lanes, a
+// mask and a shift widen them, where shuffles would. Either way the two share what they compute in common.
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "kernels/passes/fused_kernel.h"
+#include "kernels/cpu/vector_unit.h"
+#include "kernels/passes/line_buffers.h"
 
 namespace tilewire::cpu {
 
-// For each of the loop's `own` values, which are not its feeds: that of pixel 2x and then that of pixel 2x
-// + 1. Empty if it does not pay.
-std::vector<ir::Expr> SplitIntoPairs(const ir::Pipeline& pipeline, const RowLoop& loop,
-                                     const std::vector<ir::Expr>& own);
+// Whether pairs suit the loop because its `own` values, which are not its feeds, double a source.
+bool DoublesInPairs(const ir::Pipeline& pipeline, const RowLoop& loop, std::span<const ir::Expr> own);
+
+// Whether pairs suit the loop, feeds and all, because it filters bytes.
+bool FiltersInPairs(const ir::Pipeline& pipeline, const RowLoop& loop, const LineBufferPlan& lines,
+                    const VectorUnit& unit);
+
+// For each value: that of pixel 2x and then that of pixel 2x + 1.
+std::vector<ir::Expr> SplitIntoPairs(std::span<const ir::Expr> values);
 
 }  // namespace tilewire::cpu

@@ -25,22 +25,31 @@ RowSignature::Identity RowSignature::Identify(const ir::Node& read, int dy) {
   return {access.stage, access.y.Shifted(dy), access.border, false};
 }
 
-RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan) {
+RowSignature::RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan,
+                           const VectorUnit& unit) {
   const std::vector<ir::StageId> fed = FedStages(loop);
-  const std::vector<ir::Expr> own(loop.values.begin(), loop.values.end() - std::ssize(fed));
-  std::vector<ir::Expr> values = SplitIntoPairs(kernel.pipeline, loop, own);
-  paired_ = !values.empty();
-  if (!paired_) values = own;
-  for (const ir::StageId id : fed) {
-    const LineBuffer& buffer = plan.buffers[id];
-    feeds_.push_back({id, values.emplace_back(kernel.pipeline.stages[id].values[0]), buffer.sample_bytes(),
-                      buffer.side_border});
+  const auto own = std::span(loop.values).first(loop.values.size() - fed.size());
+  std::vector<ir::Expr> values(own.begin(), own.end());
+  if (DoublesInPairs(kernel.pipeline, loop, own)) {
+    pairing_ = Pairing::kDoubles;
+    values = SplitIntoPairs(own);
+  } else if (FiltersInPairs(kernel.pipeline, loop, plan, unit)) {
+    pairing_ = Pairing::kFilters;
+  }
+  const int halves = filters_in_pairs() ? 2 : 1;
+  const size_t own_count = values.size() * halves;
+  for (const ir::StageId id : fed) values.push_back(kernel.pipeline.stages[id].values[0]);
+  if (filters_in_pairs()) values = SplitIntoPairs(values);
+  for (size_t i = own_count; i < values.size(); ++i) {
+    const ir::StageId id = fed[(i - own_count) / halves];
+    feeds_.push_back({id, values[i], filters_in_pairs() ? 2 : plan.buffers[id].sample_bytes(),
+                      plan.buffers[id].side_border});
   }
   const auto is_fed = [&](const ir::Expr& expr) {
     return expr->reads() && std::ranges::count(fed, expr->access.stage) > 0;
   };
   exprs_ = ir::PostOrder(values);
-  const int in_lane = paired_ ? 2 : 1;
+  const int in_lane = paired() ? 2 : 1;
   width_ = static_cast<int>(CeilDiv(loop.width, in_lane));
   const auto add_source = [&](const ir::Expr& read, int dy) {
     const Identity identity = Identify(*read.get(), dy);
@@ -89,7 +98,7 @@ int RowSignature::ScalarIndex(const ir::Node& scalar) const {
 }
 
 std::string RowSignature::CanonicalText() const {
-  std::string text = paired_ ? "pairs" : "";
+  std::string text = absl::StrCat("pairing ", static_cast<int>(pairing_));
   absl::flat_hash_map<const ir::Node*, size_t> numbers;
   const auto append_numbers = [&](const std::vector<ir::Expr>& exprs) {
     for (const ir::Expr& expr : exprs) absl::StrAppend(&text, " %", numbers.at(expr.get()));

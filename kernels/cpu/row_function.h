@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "kernels/cpu/vector_unit.h"
 #include "kernels/passes/line_buffers.h"
 
 namespace tilewire::cpu {
@@ -46,7 +47,8 @@ class RowSignature {
     bool summed;  // Its row is only the int64 sum of its values.
   };
 
-  // A stage that it computes a step ahead, and reads from registers.
+  // A stage that it computes a step ahead, and reads from registers. In a loop that filters in pairs, the
+  // even pixels are one feed and the odd ones the next, both in 16 bits.
   struct Feed {
     ir::StageId stage;
     ir::Expr value;
@@ -59,7 +61,8 @@ class RowSignature {
     int64_t columns;
   };
 
-  RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan);
+  RowSignature(const FusedKernel& kernel, const RowLoop& loop, const LineBufferPlan& plan,
+               const VectorUnit& unit);
 
   const std::vector<Source>& sources() const { return sources_; }
   const std::vector<Sink>& sinks() const { return sinks_; }
@@ -85,7 +88,8 @@ class RowSignature {
   int scalar_count() const { return first_fetch() + static_cast<int>(fetches_.size()); }
 
   // Whether each lane stands for two pixels. Its columns and its width then count pairs.
-  bool paired() const { return paired_; }
+  bool paired() const { return pairing_ != Pairing::kNone; }
+  bool filters_in_pairs() const { return pairing_ == Pairing::kFilters; }
 
   // A vector may start only at a multiple of this, because it enlarges a source by that much.
   int period() const { return period_; }
@@ -103,6 +107,7 @@ class RowSignature {
   std::string CanonicalText() const;
 
  private:
+  enum class Pairing { kNone, kDoubles, kFilters };
   using Identity = std::tuple<ir::StageId, ir::IndexMap, ir::Border, bool>;
   static Identity Identify(const ir::Node& read, int dy);
 
@@ -117,7 +122,7 @@ class RowSignature {
   size_t steady_sources_ = 0;
   int width_;
   int period_ = 1;
-  bool paired_ = false;
+  Pairing pairing_ = Pairing::kNone;
   bool ends_midway_ = false;  // Through a period or a pair.
 };
 

@@ -43,8 +43,8 @@ Value* RowReader::Read(const Expr& read, int bits) {
   const bool may_widen = read->range.lo >= 0 && bits > StoredBits(read);
   Value* samples = nullptr;
   if (const auto feed = feeds_.find(access.stage); feed != feeds_.end()) {
-    const auto [before, here, after] = feed->second;
-    const int by = access.x.offset;
+    const auto by = static_cast<int>(FloorDiv(access.x.offset, access.x.scale));
+    const auto [before, here, after] = feed->second[access.x.offset - by * access.x.scale];
     samples = by < 0 ? b_.Across(before, here, b_.lanes() + by) : b_.Across(here, after, by);
   } else if (access.x.scale == 0) {
     samples = b_.Broadcast(b_.LoadSample(Row(read), b_.getInt64(access.x(0)), StoredBits(read)));

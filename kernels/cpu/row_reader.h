@@ -21,8 +21,9 @@ class RowReader {
   // `builder` stands in the body of the walk. `x` is the column of the first lane.
   RowReader(VectorBuilder& builder, RowWalk& walk, const RowSignature& signature, llvm::Value* x);
 
-  // Reads of `stage` then come from its vectors for the step before, this one and the next.
-  void Feed(ir::StageId stage, std::array<llvm::Value*, 3> vectors) { feeds_[stage] = vectors; }
+  // Reads of `stage` then come from its vectors for the step before, this one and the next. A second call
+  // gives its odd pixels.
+  void Feed(ir::StageId stage, std::array<llvm::Value*, 3> vectors) { feeds_[stage].push_back(vectors); }
 
   llvm::Value* x() const { return x_; }
   llvm::Value* y() const { return Scalar(RowSignature::kY); }
@@ -36,7 +37,7 @@ class RowReader {
   llvm::Value* Window(const ir::Expr& window, int bits);
 
   // Its low 16 bits for bytes, and its low 32 for wider samples. Null if no instruction suits it.
-  llvm::Value* Sum(const StridedSum& sum);
+  llvm::Value* Sum(std::span<const StridedSum> rows);
 
   // `x` and `y` are its operands, frozen, in 32 bits. Lanes past a row's end hold rubbish, so no value of
   // theirs leads outside the stage.
@@ -62,6 +63,7 @@ class RowReader {
   llvm::Value* Permuted(const ir::Expr& read, int lane_bytes);
   llvm::Value* Scattered(const ir::Expr& read);
 
+  llvm::Value* SumOfRow(const StridedSum& sum);
   llvm::Value* SumOfPairs(const StridedSum& sum);
   llvm::Value* SumOfPermuted(const StridedSum& sum, const BytePairs& pairs);
   llvm::Value* SumOfChannels(const StridedSum& sum, const BytePairs& pairs);
@@ -82,7 +84,7 @@ class RowReader {
   RowWalk& walk_;
   llvm::Value* x_;
   llvm::Value* column_;  // Where the step would start if it never overlapped the one before.
-  std::map<ir::StageId, std::array<llvm::Value*, 3>> feeds_;
+  std::map<ir::StageId, std::vector<std::array<llvm::Value*, 3>>> feeds_;
   std::vector<llvm::Value*> rows_;
   std::map<llvm::Value*, llvm::Value*> unseen_;
   std::map<std::pair<GatherLine, int>, llvm::Value*> words_;  // Loaded already, by line and x offset.

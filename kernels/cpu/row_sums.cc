@@ -7,8 +7,24 @@ namespace tilewire::cpu {
 
 using llvm::Value;
 
-Value* RowReader::Sum(const StridedSum& sum) {
+Value* RowReader::Sum(std::span<const StridedSum> rows) {
   if (!b_.unit().x86) return nullptr;
+  if (!signature_.filters_in_pairs()) return rows.size() == 1 ? SumOfRow(rows[0]) : nullptr;
+  // Without products it is quicker to pull the samples apart, since the two pixels of a pair share them.
+  const auto only_adds = [](const StridedSum& row) {
+    return std::ranges::all_of(row.weights, [](const auto& tap) { return std::abs(tap.second) <= 2; });
+  };
+  if (std::ranges::all_of(rows, only_adds)) return nullptr;
+  Value* total = b_.Splat(0, 16);
+  for (const StridedSum& row : rows) {
+    Value* part = feeds_.contains(row.read->access.stage) ? nullptr : SumOfRow(row);
+    if (!part) return nullptr;
+    total = b_.CreateAdd(total, part);
+  }
+  return total;
+}
+
+Value* RowReader::SumOfRow(const StridedSum& sum) {
   const bool bytes = StoredBits(sum.read) == 8 && sum.read->range.lo >= 0;
   const bool shorts = StoredBits(sum.read) == 16 && ir::RangeOf(SampleType::kS16).Contains(sum.read->range);
   Value* total = nullptr;

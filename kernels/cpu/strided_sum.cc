@@ -12,25 +12,32 @@ using ir::Expr;
 using ir::Op;
 
 // Shared operands are visited once for each use, so the search needs a limit.
-constexpr int kMostVisits = 64;
+constexpr int kMostVisits = 128;
 
 bool IsSmall(int64_t weight) { return weight >= INT16_MIN && weight <= INT16_MAX; }
 
-bool AddTerm(StridedSum& sum, const Expr& read, int64_t weight) {
+struct Terms {
+  std::vector<StridedSum> rows;
+  int64_t constant = 0;
+  int visits = 0;
+};
+
+bool AddTerm(std::vector<StridedSum>& rows, const Expr& read, int64_t weight) {
   const ir::Access& access = read->access;
   if (!IsRegular(access.x) || access.x.scale < 2) return false;
-  if (!sum.read) sum.read = read;
-  ir::Access moved = sum.read->access;
-  moved.x.offset = access.x.offset;
-  return moved == access && IsSmall(sum.weights[access.x.offset] += weight);
+  const auto row = std::ranges::find_if(rows, [&](const StridedSum& sum) {
+    return sum.read->access.Shifted(access.x.offset - sum.read->access.x.offset, 0) == access;
+  });
+  StridedSum& sum = row == rows.end() ? rows.emplace_back(StridedSum{read}) : *row;
+  return IsSmall(sum.weights[access.x.offset] += weight);
 }
 
-bool Collect(StridedSum& sum, const Expr& expr, int64_t weight, int& visits) {
-  if (++visits > kMostVisits || !IsSmall(weight) || expr->range.Magnitude() > INT32_MAX) return false;
-  const auto operand = [&](int i, int64_t factor) { return Collect(sum, expr[i], weight * factor, visits); };
+bool Collect(Terms& terms, const Expr& expr, int64_t weight) {
+  if (++terms.visits > kMostVisits || !IsSmall(weight) || expr->range.Magnitude() > INT32_MAX) return false;
+  const auto operand = [&](int i, int64_t factor) { return Collect(terms, expr[i], weight * factor); };
   switch (expr->op) {
-    case Op::kConst: sum.constant += weight * expr->value; return true;
-    case Op::kRead: return AddTerm(sum, expr, weight);
+    case Op::kConst: terms.constant += weight * expr->value; return true;
+    case Op::kRead: return AddTerm(terms.rows, expr, weight);
     case Op::kAdd: return operand(0, 1) && operand(1, 1);
     case Op::kSub: return operand(0, 1) && operand(1, -1);
     case Op::kMul: return expr[1].constant() && IsSmall(expr[1]->value) && operand(0, expr[1]->value);
@@ -41,12 +48,14 @@ bool Collect(StridedSum& sum, const Expr& expr, int64_t weight, int& visits) {
 
 }  // namespace
 
-std::optional<StridedSum> AsStridedSum(const Expr& expr) {
-  StridedSum sum;
-  int visits = 0;
-  if (!(expr.Is(Op::kAdd) || expr.Is(Op::kSub)) || !Collect(sum, expr, 1, visits) || sum.weights.size() < 2)
-    return std::nullopt;
-  return sum;
+std::vector<StridedSum> AsStridedSums(const Expr& expr) {
+  Terms terms;
+  const auto has_neighbours = [](const StridedSum& sum) { return sum.weights.size() > 1; };
+  if (!(expr.Is(Op::kAdd) || expr.Is(Op::kSub)) || !Collect(terms, expr, 1) ||
+      std::ranges::none_of(terms.rows, has_neighbours))
+    return {};
+  terms.rows[0].constant = terms.constant;
+  return terms.rows;
 }
 
 bool SuitsBytePair(int64_t first, int64_t second) {

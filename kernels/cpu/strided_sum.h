@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "kernels/ir/expr.h"
 
@@ -19,7 +20,8 @@ struct StridedSum {
   int64_t weight(int offset) const { return weights.contains(offset) ? weights.at(offset) : 0; }
 };
 
-std::optional<StridedSum> AsStridedSum(const ir::Expr& expr);
+// Those that add up to it, one for each row. Empty if it is anything else, or takes one sample from each.
+std::vector<StridedSum> AsStridedSums(const ir::Expr& expr);
 
 // Whether x86 can weigh two unsigned bytes so and add them, without saturating.
 bool SuitsBytePair(int64_t first, int64_t second);

@@ -63,6 +63,9 @@ class VectorBuilder : public llvm::IRBuilder<> {
   // The same mask, made in lanes of `from` bits, for use in those of `bits`.
   llvm::Value* ResizeMask(llvm::Value* mask, int from, int bits);
 
+  // On x86, the same value, which LLVM then cannot trace to its source. It must fill whole registers.
+  llvm::Value* Opaque(llvm::Value* value);
+
   // On x86: clamps signed lanes of 16 or 32 bits to a narrower `type`.
   llvm::Value* Pack(llvm::Value* value, ir::Interval type);
 

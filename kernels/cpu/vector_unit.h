@@ -18,6 +18,9 @@ struct VectorUnit {
   // Otherwise a mask lies in ordinary lanes, and has their width.
   bool HasMaskRegisters() const { return x86 && vector_bytes > 32; }
 
+  // Such a unit has 16 registers, and is slow to move lanes from one block of 16 bytes to another.
+  bool IsBeforeAvx512() const { return x86 && vector_bytes <= 32; }
+
   bool Has(const std::string& feature) const {
     return (features + ",").find("+" + feature + ",") != std::string::npos;
   }

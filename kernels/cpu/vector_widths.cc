@@ -1,5 +1,6 @@
 // What VectorBuilder does to move values between lanes of different widths.
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
 #include "kernels/cpu/vector_builder.h"
@@ -92,6 +93,21 @@ Value* VectorBuilder::ZipBytes(Value* even, Value* odd) {
   for (int i = 0; i < 2 * lanes_; ++i)
     picks.push_back(i - i % kBlockBytes + i % kBlockBytes / 2 + i % 2 * kBlockBytes / 2);
   return CreateShuffleVector(Join(parts), picks);
+}
+
+Value* VectorBuilder::Opaque(Value* value) {
+  const int in_register = 8 * unit_.vector_bytes / BitsOf(value);
+  llvm::SmallVector<Value*> parts;
+  for (int first = 0; first < lanes_; first += in_register) {
+    Value* part = Slice(value, first, in_register);
+    auto* type = llvm::FunctionType::get(part->getType(), {part->getType()}, /*isVarArg=*/false);
+    llvm::CallInst* same =
+        CreateCall(llvm::InlineAsm::get(type, "", "=x,0", /*hasSideEffects=*/false), {part});
+    same->setDoesNotAccessMemory();
+    same->setDoesNotThrow();
+    parts.push_back(same);
+  }
+  return Join(parts);
 }
 
 Value* VectorBuilder::ResizeMask(Value* mask, int from, int bits) {

@@ -12,8 +12,12 @@ using ir::Expr;
 
 constexpr int kHeight = 6;
 
-cpu::LoopPlan PlanOf(const std::string& example, int width) {
-  return cpu::LoopPlan(graph::BuildProgram(Example(example, width, 64)).kernel);
+// A plan needs no processor that can run it.
+const cpu::VectorUnit kAvx2{"avx2", 32, true};
+const cpu::VectorUnit kAvx512{"avx512", 64, true};
+
+cpu::LoopPlan PlanOf(const std::string& example, int width, const cpu::VectorUnit& unit = kAvx512) {
+  return {graph::BuildProgram(Example(example, width, 64)).kernel, unit};
 }
 
 ir::Pipeline OverBytes(int width) {
@@ -67,7 +71,8 @@ TEST(Feeders, KeepEveryBorderAtAnyWidthAndReach) {
     const Format format = random.Pick<Format>({Format::kU8, Format::kS16, Format::kS32});
     if (sum->range.Magnitude() > INT32_MAX) sum = Wrap(sum + (sum >> 40), {INT16_MIN, INT16_MAX});
     ASSERT_TRUE(Matches(pipeline, format, width * enlarged, sum, seed));
-    EXPECT_FALSE(cpu::LoopPlan(Optimize(pipeline)).signatures.back().feeds().empty()) << "seed " << seed;
+    EXPECT_FALSE(cpu::LoopPlan(Optimize(pipeline), kAvx512).signatures.back().feeds().empty())
+        << "seed " << seed;
   }
 }
 
@@ -83,7 +88,45 @@ TEST(Feeders, OneOfHalfTheWidthLeavesItsSourcesBorderAlone) {
   const ir::StageId down = stage(pipeline.Read({source, {}, {1, -1}}) + pipeline.Read({beside, {}, {1, 1}}));
   EXPECT_TRUE(Matches(pipeline, Format::kS16, 2 * kWidth,
                       pipeline.Read({down, {1, -1, 2}}) + pipeline.Read({down, {1, 2, 2}}), 0));
-  EXPECT_EQ(cpu::LoopPlan(Optimize(pipeline)).signatures.back().feeds().size(), 1);
+  EXPECT_EQ(cpu::LoopPlan(Optimize(pipeline), kAvx512).signatures.back().feeds().size(), 1);
+}
+
+TEST(Pairs, SuitFiltersThatWidenBytesBeforeAvx512) {
+  EXPECT_TRUE(PlanOf("unsharp_mask", 640, kAvx2).signatures.back().filters_in_pairs());
+  EXPECT_FALSE(PlanOf("unsharp_mask", 641, kAvx2).signatures.back().paired());
+  EXPECT_FALSE(PlanOf("unsharp_mask", 640, kAvx512).signatures.back().paired());
+  EXPECT_FALSE(PlanOf("morphology", 640, kAvx2).signatures.back().paired());
+}
+
+TEST(Pairs, KeepEveryBorderAndWeight) {
+  int paired = 0;
+  const int seeds = Seeds(160);
+  for (int seed = 0; seed < seeds; ++seed) {
+    Random random(seed);
+    const int width = random.Pick<int>({2, 30, 66, 128, 192, 194, 254, 256, 322});
+    ir::Pipeline pipeline = OverBytes(width);
+    const Expr above = pipeline.Read({.y = {1, -1}});
+    const Expr pixel = pipeline.Read({});
+    const ir::Access source{
+        .stage = pipeline.Add(
+            {.width = width,
+             .height = kHeight,
+             .values = {random.Pick<Expr>({pixel, pixel - 128, (above + pixel) >> 1, above - pixel})}}),
+        .border = random.Pick<ir::Border>({std::nullopt, 7})};
+    const int64_t largest = random.Pick<int>({2, 9, 127, 3000});
+    const int rows = random.Pick<int>({0, 0, 1});
+    const int reach = random.Pick<int>({1, 2, 8});
+    Expr sum = pipeline.Read(source.Shifted(-1, 0));
+    for (int64_t taps = random.Between(1, 9); taps > 0; --taps) {
+      const ir::Access tap = source.Shifted(static_cast<int>(random.Between(-reach, reach)),
+                                            static_cast<int>(random.Between(-rows, rows)));
+      sum = sum + pipeline.Read(tap) * random.Between(-largest, largest);
+    }
+    const Expr value = random.Pick<Expr>({sum >> 3, Wrap(sum, {0, 255}), Select(Less(sum, 90), 255, 0)});
+    ASSERT_TRUE(Matches(pipeline, Format::kU8, width, value, seed));
+    paired += cpu::LoopPlan(Optimize(pipeline), kAvx2).signatures.back().filters_in_pairs();
+  }
+  EXPECT_GT(paired, seeds / 2);
 }
 
 TEST(Fetches, CoverEachByteOfAnInputsRowOnceAndGoToHeavierLoops) {
