@@ -108,7 +108,7 @@ def main() -> int:
     ]
     if faults:
         print(*faults, sep="\n", file=sys.stderr)
-    return bool(faults)
+    return any(row.failed() for rows in tables.values() for row in rows)
 
 
 sys.exit(main())

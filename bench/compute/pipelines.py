@@ -81,7 +81,7 @@ PIPELINES = {
         Pipeline("pseudo_canny", "rgb", least_agreement=0.4, stand_in=True),
         Pipeline("sobel_edges", "rgb", least_agreement=0.8),
         Pipeline("prewitt_edges"),
-        Pipeline("unsharp_mask", tolerance=3),
+        Pipeline("unsharp_mask", tolerance=4),
         Pipeline("morphology"),
         Pipeline("motion_mask", "pair", least_agreement=0.9),
         Pipeline("harris_response", writes="floats", tolerance=1e-6, least_agreement=0.98),

@@ -33,6 +33,10 @@ class Row:
     def times(self) -> dict[str, float]:
         return {column: median(runner.ms) for column, runner in self.winners().items()}
 
+    def failed(self) -> bool:
+        """A wrong variant is only left out, if its contender has another that is right."""
+        return any(runner.fault and runner.column not in self.winners() for runner in self.runners)
+
     def ratios(self) -> dict[str, float]:
         times = self.times()
         ours = times.pop(TILEWIRE, None)
@@ -81,7 +85,7 @@ def means_lines(rows: list[Row], with_targets: bool) -> str:
 
     means = mean_ratios(rows)
     lines = [ratios_line("Geometric mean", {column: f"{mean:.2f}×" for column, mean in means.items()})]
-    if with_targets and not any(runner.fault for row in rows for runner in row.runners):
+    if with_targets and not any(row.failed() for row in rows):
         verdicts = {
             column: f"{target}×, {'met' if means[column] >= target else '**missed**'}"
             for column, target in TARGETS.items()
