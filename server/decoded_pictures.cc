@@ -15,20 +15,32 @@ void DecodeBudget::TakeDecoder() {
   --idle_decoders_;
 }
 
-absl::StatusOr<Image> DecodeBudget::Decode(std::string_view bytes, media::PixelFormat format) {
-  TakeDecoder();
-  absl::StatusOr<Image> picture = media::DecodePicture(bytes, format);
+absl::Status DecodeBudget::Hold(uint64_t& held, uint64_t bytes) {
   const absl::MutexLock lock(&mu_);
-  ++idle_decoders_;
-  if (!picture.ok()) return picture;
-  if (used_bytes_ + picture->bytes().size() > max_bytes_) {
+  if (used_bytes_ - held + bytes > max_bytes_) {
     return absl::ResourceExhaustedError(
         absl::StrFormat("the decoded pictures of the calls in progress pass the gateway's limit of %d MiB; "
-                        "send fewer at a time",
+                        "send fewer at a time, or smaller ones",
                         max_bytes_ / kMiB));
   }
-  used_bytes_ += picture->bytes().size();
-  return picture;
+  used_bytes_ += bytes - std::exchange(held, bytes);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Image> DecodeBudget::Decode(std::string_view bytes, media::PixelFormat format) {
+  TakeDecoder();
+  uint64_t held = 0;
+  absl::StatusOr<Image> picture = media::DecodePicture(bytes, format, [&](const ImageSpec& stored) {
+    const ImageSpec converted{format.format, stored.width, stored.height};
+    return Hold(held,
+                stored.PackedBytes() + (stored.format == converted.format ? 0 : converted.PackedBytes()));
+  });
+  const absl::Status status = picture.ok() ? Hold(held, picture->bytes().size()) : picture.status();
+  const absl::MutexLock lock(&mu_);
+  ++idle_decoders_;
+  if (status.ok()) return picture;
+  used_bytes_ -= held;
+  return status;
 }
 
 void DecodeBudget::Release(const Image& picture) {

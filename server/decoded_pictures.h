@@ -15,7 +15,7 @@ namespace tilewire::server {
 // What all calls share. Thread-safe.
 class DecodeBudget {
  public:
-  // A picture counts once it is decoded, so `decoders` bounds those that do not count yet.
+  // A picture counts from when its header is read. `decoders` bounds the copies that only decoding needs.
   DecodeBudget(uint64_t max_bytes, int decoders) : max_bytes_(max_bytes), idle_decoders_(decoders) {}
 
   // Waits for a decoder. RESOURCE_EXHAUSTED if the picture does not fit; if it does, `Release` must follow.
@@ -24,6 +24,7 @@ class DecodeBudget {
 
  private:
   void TakeDecoder();
+  absl::Status Hold(uint64_t& held, uint64_t bytes);  // In place of `held`, unless that fails.
 
   const uint64_t max_bytes_;
 

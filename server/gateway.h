@@ -2,11 +2,13 @@
 // service.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 
 #include "absl/status/statusor.h"
 #include "client/cpp/client.h"
+#include "core/base/cgroup.h"
 #include "server/account.h"
 #include "server/call.h"
 #include "server/graph_store.h"
@@ -14,8 +16,11 @@
 
 namespace tilewire::server {
 
-// The pixels that the gateway holds for one call.
-inline constexpr uint64_t kMaxGatewayBytes = 4096 * kMiB;
+// The pixels that the gateway holds for one call. Links and encoders hold copies, hence the quarter.
+inline uint64_t MaxGatewayBytes() {
+  static const uint64_t bytes = std::min<uint64_t>(4096 * kMiB, UsableMemoryBytes() / 4);
+  return bytes;
+}
 
 using FramesCall = Call<v1::StreamFramesRequest, v1::StreamFramesResponse>;
 

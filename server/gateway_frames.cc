@@ -75,11 +75,11 @@ class FrameReader {
         bytes += spec.PackedBytes() * (value.constant() ? cameras_ : window_);
       }
     }
-    if (bytes <= kMaxGatewayBytes) return absl::OkStatus();
+    if (bytes <= MaxGatewayBytes()) return absl::OkStatus();
     return absl::ResourceExhaustedError(
         absl::StrFormat("the gateway would hold %d MiB for this stream, and its limit is %d MiB; lower "
                         "frames_in_flight or cameras, or use OpenStream",
-                        bytes / kMiB, kMaxGatewayBytes / kMiB));
+                        bytes / kMiB, MaxGatewayBytes() / kMiB));
   }
 
   absl::Status Open(const client::Client& cluster, client::StreamOptions options) {

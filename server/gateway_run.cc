@@ -26,7 +26,7 @@ constexpr absl::Duration kCancellationPoll = absl::Milliseconds(50);
 // Memory is the process's, and so is this.
 DecodeBudget& SharedDecodeBudget() {
   static auto& budget =
-      *new DecodeBudget(kMaxGatewayBytes, std::max<int>(1, std::thread::hardware_concurrency()));
+      *new DecodeBudget(MaxGatewayBytes(), std::max<int>(1, std::thread::hardware_concurrency()));
   return budget;
 }
 
@@ -130,7 +130,7 @@ absl::Status CheckOutputBytes(const v1::RunRequest& request, const graph::Verifi
     all += value.spec.PackedBytes();
     if (!request.output_encodings().contains(value.name)) raw += value.spec.PackedBytes();
   }
-  return CheckResponseBytes(all > kMaxGatewayBytes ? all : raw);
+  return CheckResponseBytes(all > MaxGatewayBytes() ? all : raw);
 }
 
 absl::StatusOr<client::FrameResult> RunFrame(const client::Client& cluster, client::StreamOptions options,

@@ -46,16 +46,6 @@ int UsableCores(const fs::path& root) {
   return std::max(1, static_cast<int>(cores));
 }
 
-int64_t UsableMemoryBytes(const fs::path& root) {
-  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  for (const fs::path& folder : CgroupFolders(root, "memory")) {
-    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
-      if (const int64_t limit = ReadCgroupNumber(folder / file); limit > 0) bytes = std::min(bytes, limit);
-    }
-  }
-  return bytes;
-}
-
 std::string HostName() {
   char name[HOST_NAME_MAX + 1] = {};
   return gethostname(name, HOST_NAME_MAX) == 0 ? name : "localhost";

@@ -17,9 +17,6 @@ double CpuQuota(const std::filesystem::path& root = "/");
 // The cores that affinity and the cgroup's quota allow; at least 1. /proc and /sys are read below `root`.
 int UsableCores(const std::filesystem::path& root = "/");
 
-// The lesser of the host's memory and the cgroup's limit.
-int64_t UsableMemoryBytes(const std::filesystem::path& root = "/");
-
 std::string HostName();
 
 // Whether a bound HOST:PORT listens on every address of the host.

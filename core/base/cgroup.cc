@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -51,6 +52,16 @@ int64_t ReadCgroupNumber(const fs::path& file, int position) {
   int64_t number = 0;
   for (int i = 0; i <= position; ++i) in >> number;
   return in ? number : 0;
+}
+
+int64_t UsableMemoryBytes(const fs::path& root) {
+  int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  for (const fs::path& folder : CgroupFolders(root, "memory")) {
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      if (const int64_t limit = ReadCgroupNumber(folder / file); limit > 0) bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes;
 }
 
 int UsableThreads(const fs::path& root) {

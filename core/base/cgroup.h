@@ -15,6 +15,9 @@ std::vector<std::filesystem::path> CgroupFolders(const std::filesystem::path& ro
 // The number at `position` in a file; 0 if there is none, as when it says "max".
 int64_t ReadCgroupNumber(const std::filesystem::path& file, int position = 0);
 
+// The lesser of the host's memory and the cgroup's limit.
+int64_t UsableMemoryBytes(const std::filesystem::path& root = "/");
+
 // How many threads the limits on tasks allow, and with their stacks in half of any limit on address space.
 // A thread that cannot start ends the process, so daemons refuse work well before.
 int UsableThreads(const std::filesystem::path& root = "/");

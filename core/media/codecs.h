@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/data/image.h"
+#include "core/media/header.h"
 
 namespace tilewire::media {
 
@@ -19,10 +20,10 @@ inline absl::Status DeepColourError(int bits) {
                                     "-bit colour, which no format holds; save it with 8 bits, or as grey");
 }
 
-absl::StatusOr<Image> DecodePng(std::string_view bytes);
+absl::StatusOr<Image> DecodePng(std::string_view bytes, const SizeCheck& check);
 absl::StatusOr<std::string> EncodePng(const ConstImageView& image);  // u8, u16, rgb or rgbx.
 
-absl::StatusOr<Image> DecodeJpeg(std::string_view bytes);
+absl::StatusOr<Image> DecodeJpeg(std::string_view bytes, const SizeCheck& check);
 absl::StatusOr<std::string> EncodeJpeg(const ConstImageView& image);  // u8 or rgb.
 
 }  // namespace tilewire::media

@@ -2,14 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
+
+#include "absl/status/status.h"
+#include "core/data/image.h"
 
 namespace tilewire::media {
 
 // Unsigned integers of `count` bytes. One that lies past the end is 0.
 uint64_t LittleEndian(std::string_view bytes, uint64_t offset, size_t count);
 uint64_t BigEndian(std::string_view bytes, uint64_t offset, size_t count);
+
+// Is asked, before any pixel is decoded, whether there is room for the picture as it is stored.
+using SizeCheck = std::function<absl::Status(const ImageSpec& stored)>;
 
 struct PictureHeader {
   std::string_view kind;  // Such as "TIFF".

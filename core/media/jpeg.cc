@@ -113,7 +113,7 @@ void WritePixels(jpeg_compress_struct& codec, const ConstImageView& image) {
 
 }  // namespace
 
-absl::StatusOr<Image> DecodeJpeg(std::string_view bytes) {
+absl::StatusOr<Image> DecodeJpeg(std::string_view bytes, const SizeCheck& check) {
   Errors errors;
   jpeg_progress_mgr progress{.progress_monitor = LimitScans};
   jpeg_decompress_struct codec{.err = &errors};
@@ -138,6 +138,7 @@ absl::StatusOr<Image> DecodeJpeg(std::string_view bytes) {
         absl::StrFormat("expected a grey, RGB or CMYK JPEG, got one of %d channels", codec.num_components));
   }
   const int orientation = OrientationOf(codec);
+  TW_RETURN_IF_ERROR(check(spec));
   Image image(spec);
   if (!errors.Succeeds([&] { ReadPixels(codec, image.view()); })) return damaged();
   if (format == Format::kRgbx) CmykToRgbx(image.bytes());

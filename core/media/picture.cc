@@ -65,12 +65,15 @@ std::string EncodingsFor(Format format) {
   return names.empty() ? last : absl::StrJoin(names, ", ") + " or " + last;
 }
 
-absl::StatusOr<Image> DecodeWithOpenCv(std::string_view bytes, const PictureHeader& header) {
+absl::StatusOr<Image> DecodeWithOpenCv(std::string_view bytes, const PictureHeader& header,
+                                       const SizeCheck& check) {
   if (header.width == 0 || header.height == 0) {
     return absl::InvalidArgumentError(
         absl::StrFormat("the %s is damaged or cut short: its header gives no size", header.kind));
   }
-  TW_RETURN_IF_ERROR(MakeImageSpec(Format::kU8, header.width, header.height).status());
+  // Its format is not known yet, and none is wider than this.
+  TW_ASSIGN_OR_RETURN(const ImageSpec widest, MakeImageSpec(Format::kRgbx, header.width, header.height));
+  TW_RETURN_IF_ERROR(check(widest));
   std::string patched;
   if (header.straight_alpha_flag != 0) {
     // OpenCV would multiply the colours by alpha, unless the file says that this has been done.
@@ -88,24 +91,28 @@ absl::StatusOr<Image> DecodeWithOpenCv(std::string_view bytes, const PictureHead
   return TurnUpright(std::move(picture), header.orientation);
 }
 
-absl::StatusOr<Image> DecodeAsStored(std::string_view bytes) {
+absl::StatusOr<Image> DecodeAsStored(std::string_view bytes, const SizeCheck& check) {
   if (bytes.empty()) return absl::InvalidArgumentError("the file is empty");
-  if (bytes.starts_with(kPngSignature)) return DecodePng(bytes);
-  if (bytes.starts_with(kJpegSignature)) return DecodeJpeg(bytes);
+  if (bytes.starts_with(kPngSignature)) return DecodePng(bytes, check);
+  if (bytes.starts_with(kJpegSignature)) return DecodeJpeg(bytes, check);
   const std::optional<PictureHeader> header = ReadHeader(bytes);
   if (!header) {
     return absl::InvalidArgumentError(
         "not a picture of a known kind; expected PNG, JPEG, TIFF, BMP, WebP, PGM, PPM, JPEG 2000, Sun raster "
         "or .npy");
   }
-  return DecodeWithOpenCv(bytes, *header);
+  return DecodeWithOpenCv(bytes, *header, check);
 }
 
 }  // namespace
 
 absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format) {
+  return DecodePicture(bytes, format, [](const ImageSpec&) { return absl::OkStatus(); });
+}
+
+absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format, const SizeCheck& check) {
   TW_ASSIGN_OR_RETURN(Image picture, bytes.starts_with(kNpySignature) ? DecodeNpy(bytes, format.format)
-                                                                      : DecodeAsStored(bytes));
+                                                                      : DecodeAsStored(bytes, check));
   return ConvertPicture(std::move(picture), format);
 }
 

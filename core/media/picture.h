@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/media/convert.h"
+#include "core/media/header.h"
 
 namespace tilewire::media {
 
@@ -15,6 +16,9 @@ namespace tilewire::media {
 // converts to `format`. A damaged file, or one that would lose depth, is INVALID_ARGUMENT.
 absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format);
 absl::StatusOr<Image> ReadPicture(const std::filesystem::path& path, PixelFormat format);
+
+// `check` is not asked about a `.npy`, which is as large as its pixels.
+absl::StatusOr<Image> DecodePicture(std::string_view bytes, PixelFormat format, const SizeCheck& check);
 
 // Whether the path's extension is that of a kind of picture that can be read.
 bool IsPicturePath(const std::filesystem::path& path);

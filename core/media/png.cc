@@ -88,7 +88,7 @@ void WritePixels(png_structp png, png_infop info, const ConstImageView& image) {
 
 }  // namespace
 
-absl::StatusOr<Image> DecodePng(std::string_view bytes) {
+absl::StatusOr<Image> DecodePng(std::string_view bytes, const SizeCheck& check) {
   std::string error;
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &error, OnError, IgnoreWarning);
   png_infop info = png_create_info_struct(png);
@@ -107,6 +107,7 @@ absl::StatusOr<Image> DecodePng(std::string_view bytes) {
   TW_ASSIGN_OR_RETURN(const Format format, NearestFormat(png, info));
   TW_ASSIGN_OR_RETURN(const ImageSpec spec,
                       MakeImageSpec(format, png_get_image_width(png, info), png_get_image_height(png, info)));
+  TW_RETURN_IF_ERROR(check(spec));
   Image image(spec);
   if (!Succeeds(png, [&] { ReadPixels(png, info, image.view()); })) return damaged();
 

@@ -28,5 +28,16 @@ TEST(DecodedPicturesTest, CallsShareOneBudgetAndGiveItBack) {
   EXPECT_TRUE(second.Add(png, Format::kU8).ok());
 }
 
+TEST(DecodedPicturesTest, OneThatCannotFitIsRefusedBeforeItIsDecoded) {
+  DecodeBudget budget(2 * kMiB, /*decoders=*/1);
+  DecodedPictures pictures(budget);
+  for (const char* encoding : {"png", "jpg", "bmp"}) {
+    const std::string file = media::EncodePicture(Image({Format::kRgb, 1024, 1024}).view(), encoding).value();
+    // Decoding would find it cut short.
+    const absl::Status status = pictures.Add(file.substr(0, file.size() / 2), Format::kU8).status();
+    EXPECT_TRUE(absl::IsResourceExhausted(status)) << status;
+  }
+}
+
 }  // namespace
 }  // namespace tilewire::server

@@ -2,11 +2,13 @@
 #include <atomic>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "client/cpp/client.h"
 #include "core/base/limits.h"
 #include "core/media/picture.h"
 #include "core/rpc/convert.h"
 #include "graph/verifier.h"
+#include "server/gateway.h"
 #include "tests/server/service_fixture.h"
 #include "tests/testing/random_image.h"
 #include "tests/testing/reference.h"
@@ -240,7 +242,8 @@ TEST_F(GatewayTest, AMessageOutOfPlaceEndsTheCallAfterTheEarlierResults) {
 TEST_F(GatewayTest, RefusesAStreamThatItCouldNotHold) {
   v1::StreamSpec huge = SpecOf(kInvert, 32'000, 8'000);
   huge.set_cameras(2);
-  EXPECT_THAT(FramesCall(*stub_, huge).Finish(), FailsWith(kResourceExhausted, "4096 MiB"));
+  EXPECT_THAT(FramesCall(*stub_, huge).Finish(),
+              FailsWith(kResourceExhausted, absl::StrCat("its limit is ", MaxGatewayBytes() / kMiB, " MiB")));
 }
 
 TEST_F(GatewayTest, AClientThatReadsNothingIsHeldBackAndFreedWhenItGoes) {

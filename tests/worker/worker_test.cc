@@ -253,7 +253,7 @@ TEST(Host, RespectsTheLimitsOfBothCgroupVersions) {
       std::ofstream(root / name) << text;
     }
     EXPECT_EQ(worker::UsableCores(root), 1);
-    EXPECT_EQ(worker::UsableMemoryBytes(root), 4096);
+    EXPECT_EQ(UsableMemoryBytes(root), 4096);
     EXPECT_EQ(UsableThreads(root), 20);
     std::filesystem::remove_all(root);
   }
