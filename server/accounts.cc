@@ -20,11 +20,11 @@ absl::StatusOr<Accounts> Accounts::Create(const CoordinatorOptions& options) {
 absl::Status Accounts::CheckKnown(const std::string& token) const { return HolderOf(token).status(); }
 
 absl::StatusOr<Caller> Accounts::AdmitClient(const std::string& token) const {
-  if (holders_.empty()) return Caller{*Find("")};
+  if (holders_.empty()) return Caller{*accounts_.at("")};
   TW_ASSIGN_OR_RETURN(const TokenTable::Holder holder, HolderOf(token));
   if (holder.role != Role::kClient)
     return absl::PermissionDeniedError("that is a worker's token, and this call needs a client's");
-  return Caller{*Find(holder.name), token};
+  return Caller{*accounts_.at(holder.name), token};
 }
 
 absl::Status Accounts::AdmitWorker(const std::string& token, bool has_worker_certificate) const {
@@ -36,7 +36,9 @@ absl::Status Accounts::AdmitWorker(const std::string& token, bool has_worker_cer
   return absl::UnauthenticatedError("joining needs a worker's certificate as well as its token");
 }
 
-Account* Accounts::Find(const std::string& name) const {
+Account* Accounts::Find(const std::string& name, const std::string& token_sha256) const {
+  const auto holder = holders_.find(token_sha256);
+  if (!holders_.empty() && (holder == holders_.end() || holder->second.name != name)) return nullptr;
   const auto found = accounts_.find(name);
   return found == accounts_.end() ? nullptr : found->second.get();
 }

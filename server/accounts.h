@@ -29,7 +29,8 @@ class Accounts {
   absl::StatusOr<Caller> AdmitClient(const std::string& token) const;
   absl::Status AdmitWorker(const std::string& token, bool has_worker_certificate) const;
 
-  Account* Find(const std::string& name) const;  // Null if there is none.
+  // Null unless that client still has the token with this hash.
+  Account* Find(const std::string& name, const std::string& token_sha256) const;
 
  private:
   absl::StatusOr<TokenTable::Holder> HolderOf(const std::string& token) const;

@@ -69,6 +69,11 @@ Activity::Frames Activity::MakeFrames(bool guaranteed, bool simulated) {
                              "What the plan predicted for the same frames.", labels)};
 }
 
+absl::Status Activity::CountIfRefused(absl::Status status) {
+  if (!status.ok()) refused_.Increment();
+  return status;
+}
+
 v1::Activity Activity::Describe() const {
   v1::Activity activity;
   activity.set_guarantees_held(streams_[kHeld]);
@@ -105,13 +110,15 @@ metrics::Page Activity::AsPage(std::function<void(metrics::Catalog&)> read) cons
 }
 
 void Activity::StreamMeter::OnPlaced(const v1::Plan& plan, bool wants_guarantee, bool graceful) {
-  if (frames_ == nullptr) {
+  if (frames_ != nullptr) {
+    (graceful ? activity_.graceful_moves_ : activity_.failovers_).Increment();
+  } else if (!resuming_) {
     activity_.admitted_.Increment();
     activity_.open_time_.Observe(absl::ToDoubleSeconds(absl::Now() - called_));
-    SetState(wants_guarantee ? kHeld : kNone);
-  } else {
-    (graceful ? activity_.graceful_moves_ : activity_.failovers_).Increment();
+  } else if (!graceful) {
+    activity_.failovers_.Increment();
   }
+  if (frames_ == nullptr) SetState(wants_guarantee ? kHeld : kNone);
   frames_ = &activity_.frames_[2 * wants_guarantee + IsSimulated(plan)];
   predicted_seconds_ = absl::ToDoubleSeconds(rpc::FromProto(plan.prediction().latency()));
 }

@@ -22,6 +22,9 @@ class Activity {
 
   v1::Activity Describe() const;
 
+  // For a limit that stops a call before it asks for its stream. Returns `status`.
+  absl::Status CountIfRefused(absl::Status status);
+
   // `read` adds what else is read at each scrape.
   metrics::Page AsPage(std::function<void(metrics::Catalog&)> read) const;
 
@@ -53,6 +56,9 @@ class Activity::StreamMeter {
   StreamMeter(const StreamMeter&) = delete;
   ~StreamMeter() { SetState(std::nullopt); }
 
+  // An earlier call was the stream's admission.
+  void OnResuming() { resuming_ = true; }
+
   // The first is the stream's admission, and any other a move.
   void OnPlaced(const v1::Plan& plan, bool wants_guarantee, bool graceful);
   void OnGuarantee(bool held);
@@ -70,6 +76,7 @@ class Activity::StreamMeter {
   std::optional<Guarantee> state_;  // Unset until it is placed, like the next.
   const Frames* frames_ = nullptr;
   double predicted_seconds_ = 0;
+  bool resuming_ = false;
 };
 
 }  // namespace tilewire::server

@@ -62,9 +62,9 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
   grpc::Status Run(grpc::ServerContext* context, const v1::RunRequest* request,
                    v1::RunResponse* response) override {
     return Answer(*context, *response, [&](const Caller& caller) -> absl::StatusOr<v1::RunResponse> {
-      TW_RETURN_IF_ERROR(caller.account.CheckCompileTime(absl::Now()));
+      TW_RETURN_IF_ERROR(state_.activity.CountIfRefused(caller.account.CheckCompileTime(absl::Now())));
       const Account::Visit visit(caller.account, Account::Door::kGateway);
-      TW_RETURN_IF_ERROR(visit.status());
+      TW_RETURN_IF_ERROR(state_.activity.CountIfRefused(visit.status()));
       const std::optional<client::Client> cluster = state_.gateway.Enter(caller.token);
       if (!cluster) return Stopping();
       auto result = ServeRun(*request, caller.account, *cluster, state_.store, state_.registry,
@@ -156,7 +156,7 @@ class PublicService final : public v1::VisionGraph::WithCallbackMethod_OpenStrea
         [this, caller = CallerOf(*context)](const std::shared_ptr<FramesCall>& call) {
           TW_RETURN_IF_ERROR(caller.status());
           const Account::Visit visit(caller->account, Account::Door::kGateway);
-          TW_RETURN_IF_ERROR(visit.status());
+          TW_RETURN_IF_ERROR(state_.activity.CountIfRefused(visit.status()));
           const std::optional<client::Client> cluster = state_.gateway.Enter(caller->token);
           if (!cluster) return Stopping();
           state_.gateway.Leave();  // A stream has no end to wait for.

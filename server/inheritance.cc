@@ -172,9 +172,10 @@ void Inheritance::Settle(const EpochKey& key, const Report& report) {
 absl::StatusOr<Inheritance::Orphan> Inheritance::Adopt(const EpochKey& key, const Report& report) {
   if (!report.record || roster_.Has(key.first)) return absl::NotFoundError("it has moved, or left no record");
   const cluster::v1::StreamRecord& record = *report.record;
-  Account* account = accounts_.Find(record.client());
+  Account* account = accounts_.Find(record.client(), record.token_sha256());
   if (account == nullptr)
-    return absl::PermissionDeniedError("its client " + Quoted(record.client()) + " has no token any more");
+    return absl::PermissionDeniedError("its client " + Quoted(record.client()) +
+                                       " has had its token revoked");
   if (!Complete(report)) return absl::UnavailableError("not all of its workers have come back");
 
   TW_ASSIGN_OR_RETURN(const Plugins plugins, PluginOpsOf(registry_));

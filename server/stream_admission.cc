@@ -13,11 +13,13 @@ namespace {
 constexpr int kMaxResumedEpoch = 1 << 30;
 constexpr absl::Duration kSettlingPoll = absl::Milliseconds(20);
 
-// Null if the stream has to be placed anew.
-absl::StatusOr<std::unique_ptr<Tenancy>> Reclaim(const v1::OpenStreamRequest::Resume& resume,
-                                                 const Account& client,
-                                                 const std::shared_ptr<CallHandle>& call,
-                                                 const StreamServices& services) {
+struct Reclaimed {
+  bool known = false;                // The stream is this client's, and was running.
+  std::unique_ptr<Tenancy> tenancy;  // Null if it has to be placed anew.
+};
+
+absl::StatusOr<Reclaimed> Reclaim(const v1::OpenStreamRequest::Resume& resume, const Account& client,
+                                  const std::shared_ptr<CallHandle>& call, const StreamServices& services) {
   if (resume.epoch() < 1 || resume.epoch() > kMaxResumedEpoch) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "resume.epoch is %d; it must be that of the stream's newest placement", resume.epoch()));
@@ -28,19 +30,17 @@ absl::StatusOr<std::unique_ptr<Tenancy>> Reclaim(const v1::OpenStreamRequest::Re
   }
   TW_ASSIGN_OR_RETURN(const std::shared_ptr<CallHandle> holder,
                       services.roster.Holder(resume.stream_id(), client.name(), resume.ticket()));
-  std::unique_ptr<Tenancy> tenancy;
-  if (!holder) return tenancy;
-  tenancy = services.inheritance.Claim({resume.stream_id(), resume.epoch()}, call);
+  if (!holder) return Reclaimed();
+  std::unique_ptr<Tenancy> tenancy = services.inheritance.Claim({resume.stream_id(), resume.epoch()}, call);
   // Its earlier call is dead, although that has not been noticed here.
   if (!tenancy) holder->Interrupt(absl::AbortedError("the stream was resumed on another call"));
-  return tenancy;
+  return Reclaimed{true, std::move(tenancy)};
 }
 
 absl::StatusOr<std::unique_ptr<Tenancy>> Prepare(const v1::OpenStreamRequest::Open& open, Account& client,
                                                  const std::shared_ptr<CallHandle>& call,
                                                  const StreamServices& services) {
   services.inheritance.AwaitReports();  // Those streams count against their clients' limits.
-  TW_RETURN_IF_ERROR(client.CheckCompileTime(absl::Now()));
   const Account::Stopwatch stopwatch(client);
   v1::StreamSpec spec = open.spec();
   if (spec.has_graph_id()) {
@@ -60,18 +60,22 @@ absl::StatusOr<std::unique_ptr<Tenancy>> Prepare(const v1::OpenStreamRequest::Op
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Tenancy>> AdmitStream(const v1::OpenStreamRequest::Open& open, Account& client,
+absl::StatusOr<std::unique_ptr<Tenancy>> AdmitStream(const v1::OpenStreamRequest::Open& open,
+                                                     const Caller& caller,
                                                      const std::shared_ptr<CallHandle>& call,
                                                      const StreamServices& services) {
   if (open.client_host().size() > kKiB)
     return absl::InvalidArgumentError("client_host is past the limit of 1 KiB");
-  std::unique_ptr<Tenancy> tenancy;
+  Reclaimed reclaimed;
   if (open.has_resume()) {
-    TW_ASSIGN_OR_RETURN(tenancy, Reclaim(open.resume(), client, call, services));
+    TW_ASSIGN_OR_RETURN(reclaimed, Reclaim(open.resume(), caller.account, call, services));
   }
+  if (!reclaimed.known) TW_RETURN_IF_ERROR(caller.account.CheckCompileTime(absl::Now()));
+  std::unique_ptr<Tenancy> tenancy = std::move(reclaimed.tenancy);
   if (!tenancy) {
-    TW_ASSIGN_OR_RETURN(tenancy, Prepare(open, client, call, services));
+    TW_ASSIGN_OR_RETURN(tenancy, Prepare(open, caller.account, call, services));
   }
+  tenancy->record.set_token_sha256(Sha256Hex(caller.token));
   tenancy->record.set_coordinator(services.inheritance.run());
   return tenancy;
 }

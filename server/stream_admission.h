@@ -20,7 +20,8 @@ struct StreamServices {
 };
 
 // The tenancy has a deployment only if the stream is resumed where it already runs.
-absl::StatusOr<std::unique_ptr<Tenancy>> AdmitStream(const v1::OpenStreamRequest::Open& open, Account& client,
+absl::StatusOr<std::unique_ptr<Tenancy>> AdmitStream(const v1::OpenStreamRequest::Open& open,
+                                                     const Caller& caller,
                                                      const std::shared_ptr<CallHandle>& call,
                                                      const StreamServices& services);
 

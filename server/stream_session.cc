@@ -73,6 +73,7 @@ class StreamSession {
 
   absl::Status Resume(int epoch) {
     last_epoch_ = epoch;
+    meter_.OnResuming();
     // Its client took the guarantee for lost when the call broke.
     told_guaranteed_ = current_ && current_->guaranteed();
     if (current_) {
@@ -315,8 +316,7 @@ absl::Status ServeOpenStream(const std::shared_ptr<OpenStreamCall>& call, const 
                              const StreamServices& services, Activity::StreamMeter& meter) {
   TW_ASSIGN_OR_RETURN(const v1::OpenStreamRequest first, call->ReceiveFirst());
   if (!first.has_open()) return absl::InvalidArgumentError("the first message must be `open`");
-  TW_ASSIGN_OR_RETURN(std::unique_ptr<Tenancy> tenancy,
-                      AdmitStream(first.open(), caller.account, call, services));
+  TW_ASSIGN_OR_RETURN(std::unique_ptr<Tenancy> tenancy, AdmitStream(first.open(), caller, call, services));
   return StreamSession(call, caller, services, std::move(tenancy), meter).Run(first.open().resume().epoch());
 }
 

@@ -27,7 +27,13 @@ constexpr absl::Duration kShortestPeriod = absl::Milliseconds(10);
 constexpr absl::Duration kBeatPatience = absl::Milliseconds(500);
 
 // Longer than the coordinator takes to give up a dead worker that had the same name.
-constexpr absl::Duration kNameClashGrace = absl::Seconds(5);
+constexpr absl::Duration kGrace = absl::Seconds(5);
+
+// Whether it is final once it has lasted. The worker then ends, and whatever starts it again gives it today's
+// credentials.
+bool IsFinalInTime(const absl::Status& status) {
+  return absl::IsAlreadyExists(status) || absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status);
+}
 
 // Whether trying again cannot help. A worker that has joined before may fail a probe while a partition heals.
 bool IsFinal(const absl::Status& status, bool ever_joined) {
@@ -90,15 +96,14 @@ absl::Status Membership::refusal() const {
 
 void Membership::Run() {
   absl::Duration retry = kFirstRetry;
-  absl::Time clashing_since = absl::InfiniteFuture();
+  absl::Time refused_since = absl::InfiniteFuture();
   while (true) {
     const absl::Status status = JoinOnce();
     absl::MutexLock lock(&mu_);
     if (std::exchange(session_, {}).joined) retry = kFirstRetry;
     if (leaving_) return;
-    clashing_since =
-        absl::IsAlreadyExists(status) ? std::min(clashing_since, absl::Now()) : absl::InfiniteFuture();
-    if (IsFinal(status, ever_joined_) || absl::Now() - clashing_since > kNameClashGrace) {
+    refused_since = IsFinalInTime(status) ? std::min(refused_since, absl::Now()) : absl::InfiniteFuture();
+    if (IsFinal(status, ever_joined_) || absl::Now() - refused_since > kGrace) {
       refusal_ = WithContext(status, absl::StrFormat("%s refused this worker", Quoted(server_)));
       return;
     }

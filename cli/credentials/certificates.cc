@@ -11,6 +11,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "core/base/crypto.h"
 #include "core/base/names.h"
 #include "core/base/status_macros.h"
@@ -118,6 +119,12 @@ absl::StatusOr<std::string> Issue(const Authority& authority, const std::string&
                {NID_ext_key_usage, "serverAuth,clientAuth"},
                {NID_authority_key_identifier, "keyid,issuer"},
                {NID_subject_alt_name, absl::StrJoin(entries, ",")}});
+}
+
+bool ExpiresSoon(const std::string& certificate) {
+  const Certificate read = rpc::ReadCertificate(rpc::ReaderOf(certificate));
+  time_t soon = absl::ToTimeT(absl::Now() + 90 * absl::Hours(24));
+  return read && X509_cmp_time(X509_get0_notAfter(read.get()), &soon) < 0;
 }
 
 std::set<std::string> NamesIn(const std::string& certificate) {

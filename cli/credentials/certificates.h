@@ -23,6 +23,9 @@ absl::StatusOr<std::string> Issue(const Authority& authority, const std::string&
 // Those that it was issued for, addresses in their usual form. Empty if it cannot be read.
 std::set<std::string> NamesIn(const std::string& certificate);
 
+// Whether it has under 90 days left.
+bool ExpiresSoon(const std::string& certificate);
+
 // As `NamesIn` would give it. INVALID_ARGUMENT if it is neither a host's name nor an IP address.
 absl::StatusOr<std::string> CanonicalHost(const std::string& host);
 

@@ -56,7 +56,8 @@ class Folder {
     TW_ASSIGN_OR_RETURN(own.key, Ensure(role / "tls.key", MakeKey()));
     TW_ASSIGN_OR_RETURN(own.certificate, Read(role / "tls.crt"));
     std::set<std::string> had = NamesIn(own.certificate);
-    if (rpc::CheckCertificate(own).ok() && std::ranges::includes(had, names)) return absl::OkStatus();
+    const bool due = ExpiresSoon(own.certificate) && !authority_.key.empty();
+    if (!due && rpc::CheckCertificate(own).ok() && std::ranges::includes(had, names)) return absl::OkStatus();
     names.merge(had.empty() ? first_names : had);
     const absl::StatusOr<std::string> issued = Issue(authority_, own.key, "Tilewire " + role.string(), names);
     if (!issued.ok())

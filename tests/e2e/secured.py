@@ -130,23 +130,36 @@ class Secured(ExitStack):
     def client(self, name=""):
         return Caller(self.channel(), self.token(f"client-{name}" if name else "client"))
 
+    def link(self, placement, token, certified=False, **changes):
+        """Opens a gRPC link to the placement's worker."""
+        channel = self.channel(placement.plan.workers[0].address, certified)
+        stub = module("link_pb2_grpc").WorkerLinkStub(channel)
+        return Duplex(stub.Connect, greeting(placement, token, **changes))
+
     def greet(self, placement, token, over, certified=False, **changes):
         """Says hello to the placement's worker. Returns the code of its refusal, or OK."""
-        worker = placement.plan.workers[0]
-        fields = {"stream_id": placement.stream_id, "epoch": placement.epoch, "ticket": placement.ticket}
-        fields |= changes
-        proof = hmac.new(token.encode(), fields["ticket"].encode(), hashlib.sha256).hexdigest()
-        links = module("link_pb2")
-        hello = links.Hello(instance=worker.instance, token_proof=proof if token else "", **fields)
-        greeting = links.LinkMessage(hello=hello)
         if over == "socket":
-            answer = links.LinkMessage.FromString(exchange(worker.socket, greeting.SerializeToString()))
+            request = greeting(placement, token, **changes)
+            answer = request.FromString(
+                exchange(placement.plan.workers[0].socket, request.SerializeToString())
+            )
         else:
-            stub = module("link_pb2_grpc").WorkerLinkStub(self.channel(worker.address, certified))
-            with Duplex(stub.Connect, greeting) as link:
+            with self.link(placement, token, certified, **changes) as link:
                 answer = link.read()
         assert answer.HasField("welcome") == (answer.goodbye.status.code == 0)
         return next(code for code in Code if code.value[0] == answer.goodbye.status.code)
+
+
+def greeting(placement, token, **changes):
+    fields = {
+        "stream_id": placement.stream_id,
+        "epoch": placement.epoch,
+        "ticket": placement.ticket,
+    } | changes
+    proof = hmac.new(token.encode(), fields["ticket"].encode(), hashlib.sha256).hexdigest() if token else ""
+    links = module("link_pb2")
+    hello = links.Hello(instance=placement.plan.workers[0].instance, token_proof=proof, **fields)
+    return links.LinkMessage(hello=hello)
 
 
 def exchange(socket_name: str, request: bytes) -> bytes:

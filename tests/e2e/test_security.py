@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,7 +14,7 @@ from numpy.testing import assert_array_equal
 from secured import INVERT, OPTIONS, Caller, Code, Duplex, Secured, module, refused, spec
 
 LIMITS = {"other": "", "few": "streams=2 graphs=2", "small": "memory=1MiB", "hasty": "compile=1us"}
-LIMITS["careless"] = LIMITS["hasty"]
+LIMITS["careless"] = LIMITS["returning"] = LIMITS["hasty"]
 PIXEL = {"a": {"image": {"format": "u8", "width": 1, "height": 1, "data": "AA=="}}}
 LINKS = ["socket", "grpc"]
 
@@ -66,6 +67,34 @@ def test_a_client_with_its_folder_runs_a_graph(secured, path):
     folder = secured.root / "client"
     tilewire("run", copier(), *files, "--server", secured.address, "--credentials", folder, *path)
     assert_array_equal(loaded("out.npy"), noise(9, 9))
+
+
+def test_a_certificate_is_renewed_before_it_expires():
+    tilewire("credentials", "s")
+    sign = "openssl req -new -key s/worker/tls.key -subj /CN=w -addext subjectAltName=DNS:tilewire-worker"
+    sign += " -addext basicConstraints=CA:FALSE -CA s/authority/ca.crt -CAkey s/authority/ca.key -days"
+    for days, renewed in [(100, []), (80, ["s/worker/tls.crt"])]:
+        Path("s/worker/tls.crt").write_bytes(subprocess.check_output([*sign.split(), str(days)]))
+        assert tilewire("credentials", "s").stdout.split() == renewed
+    assert tilewire("credentials", "s").stdout == ""
+
+
+def test_revoking_a_token_ends_what_it_began_although_its_holder_has_another():
+    def restart_without(folder):
+        table = cluster.root / "server/tokens"
+        table.write_text(table.read_text().replace(cluster.token(folder), f"the-next-token-of-the-{folder}"))
+        cluster.server.stop(signal.SIGKILL)
+        cluster.start_server()
+
+    with Secured(Path()) as cluster:
+        mine = cluster.client()
+        with mine.placed() as placement, cluster.link(placement, mine.token) as link:
+            assert link.read().HasField("welcome")
+            restart_without("client")
+            assert link.read().HasField("goodbye")
+            assert "has had its token revoked" in cluster.log.read_text()
+        restart_without("worker")
+        assert cluster.worker.popen.wait(30) == 2
 
 
 def test_credentials_come_from_the_environment_too(secured, monkeypatch):
@@ -227,6 +256,19 @@ def test_a_client_that_has_used_its_compile_time_is_told_when_to_come_back(secur
     with refused(Code.RESOURCE_EXHAUSTED, "compile time"), hasty.placed():
         pass
     assert hasty.call("ListWorkers").workers
+
+
+def test_a_client_in_debt_keeps_its_stream_and_only_its_refusals_are_counted(secured):
+    returning = secured.client("returning")
+    with returning.placed() as placement:
+        before = returning.call("ListWorkers").activity
+        with refused(Code.RESOURCE_EXHAUSTED, "compile time"):
+            returning.call("Run", graph=INVERT, inputs=PIXEL)
+        resume = {"streamId": placement.stream_id, "epoch": 1, "ticket": placement.ticket}
+        with returning.stream("OpenStream", spec=spec(), resume=resume) as call:
+            assert call.read().placement.epoch == 2
+        after = returning.call("ListWorkers").activity
+    assert (after.admitted, after.refused) == (before.admitted, before.refused + 1)
 
 
 def test_stored_graphs_are_counted_and_stay_their_clients(secured):
