@@ -35,7 +35,7 @@ absl::StatusOr<Image> DecodeBudget::Decode(std::string_view bytes, media::PixelF
     return Hold(held,
                 stored.PackedBytes() + (stored.format == converted.format ? 0 : converted.PackedBytes()));
   });
-  const absl::Status status = picture.ok() ? Hold(held, picture->bytes().size()) : picture.status();
+  absl::Status status = picture.ok() ? Hold(held, picture->bytes().size()) : picture.status();
   const absl::MutexLock lock(&mu_);
   ++idle_decoders_;
   if (status.ok()) return picture;
