@@ -65,7 +65,10 @@ int64_t Evaluate(const Node& node, int64_t a, int64_t b, int64_t c) {
     case Op::kLess: return a < b;
     case Op::kEqual: return a == b;
     case Op::kSelect: return a ? b : c;
-    case Op::kWrap: return ((a - node.bounds.lo) & (node.bounds.hi - node.bounds.lo)) + node.bounds.lo;
+    case Op::kWrap: {
+      const int64_t mask = node.bounds.hi - node.bounds.lo;  // Masking first keeps the difference in range.
+      return (((a & mask) - node.bounds.lo) & mask) + node.bounds.lo;
+    }
     case Op::kWithin: return a;
     case Op::kRoot: return NearestRoot(a);
     case Op::kFloatAdd: return BitsOf(FloatOf(a) + FloatOf(b));
