@@ -102,9 +102,11 @@ class CpuExecutable : public Executable {
     std::vector<Want> wants;
   };
 
-  // Takes `count` rows as one, which must then lie end to end.
-  [[gnu::always_inline]] static void RunRow(const Loop& loop, RowCursor::State& state, const Pass& pass,
-                                            int count = 1) {
+  // Takes `count` rows as one, which must then lie end to end. UBSan would look for a type before the
+  // compiled function, where nothing need be mapped.
+  [[gnu::always_inline, clang::no_sanitize("function")]] static void RunRow(const Loop& loop,
+                                                                            RowCursor::State& state,
+                                                                            const Pass& pass, int count = 1) {
     for (const Want& want : loop.wants) {
       const int row = RowAt(want.rows, state.pending.begin);
       const std::byte* ahead =

@@ -178,7 +178,7 @@ std::string CheckCases(const std::vector<const Case*>& cases) {
   folder.Write("jobs", encoded);
   folder.Write("kernels.cc", EmulatedSource(cuda::JoinSources(programs)) + "#include \"runner.h\"\n");
   std::string wrong = folder.Compile(absl::StrCat("kernels.cc", kSanitizers, "-o runner"));
-  if (wrong.empty()) wrong = folder.Run("ASAN_OPTIONS=symbolize=0 ./runner <jobs");
+  if (wrong.empty()) wrong = folder.Run("ASAN_OPTIONS=symbolize=0 UBSAN_OPTIONS= ./runner <jobs");
   if (!wrong.empty())
     return wrong.substr(0, 3000) + "...\n" + wrong.substr(wrong.size() - std::min<size_t>(wrong.size(), 100));
   const std::string results = folder.Read("results");

@@ -101,7 +101,7 @@ int Seeds(int usual) {
 
 // Filled with rubbish, as memory that another kernel used would be.
 Scratch::Scratch(const Executable& executable) : lines_(executable.ScratchBytes() / kScratchAlignment) {
-  std::memset(lines_.data(), 0xfe, bytes().size());
+  std::ranges::fill(bytes(), std::byte{0xfe});
 }
 
 testing::AssertionResult MatchesReference(const ir::Pipeline& lowered, const FusedKernel& kernel,
